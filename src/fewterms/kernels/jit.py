@@ -1,0 +1,59 @@
+"""Numba, set up once for the whole package."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused, which lets them vectorise. NaN and infinity keep their meaning.
+_njit: Any = partial(numba.njit, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy", no_cfunc_wrapper=True)
+
+# Numba's cache misses a change to a callee in another file, so each cached name carries a digest of these files.
+_DIGEST = hashlib.sha256(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py")))).hexdigest()[:8]
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only other compiled functions call. It allocates nothing, so counts no references."""
+    return cast(Function, _njit(function, no_cpython_wrapper=True, _nrt=False))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function of scalars into the loops that call it, with its sums in the order written."""
+    return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True, fastmath={"contract"}))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the interpreter lock and is cached on disk.
+
+    What it calls must live in its own file or in this package.
+    """
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = _njit(function, nogil=True)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+class _Announcement(event.Listener):
+    """Say once why the first fit is slow. Numba sends this event only when its cache has no answer."""
+
+    made = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.made and started.data["dispatcher"].py_func.__module__.startswith("fewterms."):
+            self.made = True
+            print("fewterms: compiling for this machine; later runs skip this wait.", file=sys.stderr, flush=True)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcement())

@@ -1,0 +1,141 @@
+"""Training data, checked once and then shared by every method."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from fewterms.model.columns import RowError, as_frame, is_number, labels, numbers, refuse, unusable, values_of
+from fewterms.model.parts import Input
+
+MOST_COLUMNS = 20_000
+MOST_LEVELS = 1_000
+
+
+@dataclass(frozen=True)
+class Data:
+    """Finite columns and a target. Weights are positive; groups are numbered from 0."""
+
+    inputs: tuple[Input, ...]
+    columns: dict[str, NDArray[Any]]  # floats, or strings for categories
+    target: str
+    y: NDArray[np.float64]
+    weights: NDArray[np.float64] | None = None
+    groups: NDArray[np.intp] | None = None
+    positions: NDArray[np.intp] | None = None  # where each row stood in the user's table, if some were left out
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Any) -> "Data":
+        """Some of the rows, by slice, mask or index. `inputs` still describes the whole table."""
+        return replace(
+            self,
+            columns={name: values[rows] for name, values in self.columns.items()},
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            positions=self.position(rows),
+        )
+
+    def position(self, rows: Any) -> NDArray[np.intp]:
+        """Where these rows stood in the user's table."""
+        if self.positions is not None:
+            return self.positions[rows]
+        return np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.arange(len(self))[rows]
+
+    def described(self) -> "Data":
+        """The same rows, with the ranges and levels of `inputs` taken from them alone."""
+        return replace(self, inputs=tuple(_describe(name, values) for name, values in self.columns.items()))
+
+    def require_positive_target(self) -> None:
+        for row in np.flatnonzero(self.y <= 0)[:1]:
+            reason = f"{self.target!r} is {self.y[row]:g}, and a loss on logarithms needs a positive target"
+            raise RowError(self.position([row])[0], reason)
+
+
+def gather(X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Data:
+    """Check a user's table, and leave out the rows of zero weight."""
+    columns = _columns(X)
+    rows = len(next(iter(columns.values())))
+    target, values = _vector(y, "y", rows)
+    data = Data((), columns, target, numbers(values, target)).described()
+    for column in data.inputs:
+        refuse(unusable(columns[column.name], column))
+    refuse(unusable(data.y, Input(target)))
+    if groups is not None:
+        name, values = _vector(groups, "groups", rows)
+        names = labels(values)
+        refuse({int(row): f"column {name!r} is empty" for row in np.flatnonzero(np.equal(names, np.array(None)))})
+        data = replace(data, groups=np.unique(names.astype(str), return_inverse=True)[1])
+    return data if sample_weight is None else _weighted(data, sample_weight)
+
+
+def _weighted(data: Data, sample_weight: Any) -> Data:
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(len(data), sample_weight)
+    name, values = _vector(sample_weight, "sample_weight", len(data))
+    weights = numbers(values, name)
+    refuse(unusable(weights, Input(name)))
+    refuse({int(row): f"the weight in column {name!r} is negative" for row in np.flatnonzero(weights < 0)})
+    if not weights.any():
+        raise ValueError("every sample weight is zero; at least one must be positive")
+    data = replace(data, weights=weights)
+    return data if weights.all() else data.take(weights > 0).described()
+
+
+def _columns(X: Any) -> dict[str, NDArray[Any]]:
+    frame = as_frame(X)
+    if isinstance(X, dict):
+        cells = {str(name): (np.asarray(values), False) for name, values in X.items()}
+    elif frame is None:
+        array = np.asarray(X)
+        if array.ndim != 2:
+            raise ValueError(f"X must be a table of rows and columns, not of the shape {array.shape}")
+        cells = {f"x{index}": (values, False) for index, values in enumerate(array.T)}
+    else:
+        named = any(isinstance(name, str) for name in frame.columns)
+        cells = {
+            str(series.name) if named else f"x{index}": (values_of(series), series.dtype in (nw.Categorical, nw.Enum))
+            for index, series in enumerate(frame.iter_columns())
+        }
+    if not 0 < len(cells) <= MOST_COLUMNS:
+        raise ValueError(f"a fit takes 1 to {MOST_COLUMNS:,} columns, and this table has {len(cells):,}")
+    if min(len(values) for values, _ in cells.values()) == 0:
+        raise ValueError("the table has no rows")
+    return {
+        name: labels(values) if declared or _is_text(values) else numbers(values, name)
+        for name, (values, declared) in cells.items()
+    }
+
+
+def _is_text(values: NDArray[Any]) -> bool:
+    """Whether a column holds categories. Numbers with a few stray words among them do not."""
+    if values.dtype.kind not in "OUST":
+        return False
+    cells = [value for value in values.tolist() if value is not None]
+    words = {value for value in {value for value in cells if isinstance(value, str)} if not is_number(value)}
+    return 2 * sum(isinstance(value, str) and value in words for value in cells) >= max(len(cells), 1)
+
+
+def _describe(name: str, values: NDArray[Any]) -> Input:
+    if values.dtype != object:
+        return Input(name, float(values.min()), float(values.max()))
+    levels = sorted(set(values.tolist()) - {None})
+    if len(levels) > MOST_LEVELS:
+        raise ValueError(f"column {name!r} has {len(levels):,} categories, and the limit is {MOST_LEVELS:,}")
+    return Input(name, levels=tuple(levels))
+
+
+def _vector(values: Any, default: str, rows: int) -> tuple[str, NDArray[Any]]:
+    """The name and cells of a list, array, series or one-column frame."""
+    series = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(series, nw.DataFrame) and series.shape[1] == 1:
+        series = next(series.iter_columns())
+    name = series.name if isinstance(series, nw.Series) else None
+    cells = values_of(series) if isinstance(series, nw.Series) else np.asarray(values)
+    if cells.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"{default} needs one value for each of the {rows} rows, not the shape {cells.shape}")
+    return name if isinstance(name, str) and name else default, cells.reshape(rows)

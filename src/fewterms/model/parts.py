@@ -1,0 +1,29 @@
+"""The records that a `Model` is made of."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A column of the training table: its levels if it holds categories, and otherwise its range."""
+
+    name: str
+    low: float | None = None
+    high: float | None = None
+    levels: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """A number in the formula that came from the data.
+
+    `role` says what it is, such as "exponent of Re in term 1". One that is not `free` is held where it is in any
+    refit and has no standard error: an exponent that came out as 3/2, say. A refit keeps within `low` and `high`.
+    """
+
+    name: str
+    value: float
+    role: str = "constant"
+    free: bool = True
+    low: float | None = None
+    high: float | None = None
