@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sympy
 from sklearn.datasets import make_friedman1, make_friedman2, make_friedman3
 
 from fewterms import datasets
@@ -23,9 +24,17 @@ def test_friedman_functions_are_distributed_as_scikit_learns(ours, theirs):
     np.testing.assert_allclose(np.corrcoef(mine.T), np.corrcoef(other.T), atol=0.02)
 
 
-@pytest.mark.parametrize(("function", "variance"), [(datasets.ch10, 0.0151 / 0.984**2), (datasets.ch11, 3 / 1.019**2)])
-def test_cherkassky_functions_have_the_variance_that_the_papers_mse_and_nrms_imply(function, variance):
-    assert function(50_000, 0.0, 0).y.var() == pytest.approx(variance, rel=0.1)
+@pytest.mark.parametrize(
+    ("function", "formula", "reach"),
+    [
+        (datasets.ch10, "exp(2*x1*sin(pi*x4)) + sin(x2*x3)", 0.25),
+        (datasets.ch11, "4*(x1 - 1/2)*(x4 - 1/2)*sin(2*pi*sqrt(x2**2 + x3**2))", 1),
+    ],
+)
+def test_cherkassky_functions_follow_the_papers_table(function, formula, reach):
+    _, _, X, y = function(random_state=0)
+    np.testing.assert_allclose(y, sympy.lambdify(sympy.symbols("x1:5"), sympy.sympify(formula))(*X.T), atol=1e-12)
+    np.testing.assert_allclose([-X.min(axis=0), X.max(axis=0)], reach, rtol=0.02)
 
 
 @pytest.mark.parametrize("function", [datasets.f2, datasets.f3, datasets.ch10, datasets.ch11])
