@@ -136,7 +136,7 @@ def _descend(model: Model, data: Data, loss: Loss) -> Model:
                 x_scale="jac",
                 ftol=TOLERANCE,
                 xtol=TOLERANCE,
-                gtol=TOLERANCE**2,
+                gtol=np.finfo(float).eps,
                 max_nfev=MOST_EVALUATIONS,
             )
         except ValueError:  # the derivatives overflowed, or the formula is undefined just inside a bound
