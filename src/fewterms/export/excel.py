@@ -1,0 +1,80 @@
+"""A cell formula for row 2 of the training table, whose inputs stand in columns A, B, C and on."""
+
+from itertools import groupby
+
+import sympy
+
+from fewterms.export.infix import LONGEST, MAY_BREAK, NEXT_TERM, Arithmetic, Printer
+from fewterms.export.languages import EXPM1, LOG1P
+from fewterms.export.names import literals, shortened
+from fewterms.model import Column, Level, Model
+from fewterms.model.operations import OPERATIONS
+from fewterms.model.text import number
+
+MOST_COLUMNS = 16_384
+MOST_ARGUMENTS = 255
+LONGEST_LEGEND = 1000  # what a cell has room for beside the longest formula, even if all of it is quotes
+LONGEST_LITERAL = 120  # a text constant holds 255 UTF-16 units
+
+ARITHMETIC = Arithmetic(
+    lambda value: number(value).upper(),
+    power="{0}^{1}",
+    functions={name: f"{name.upper()}({{0}})" for name in OPERATIONS}
+    | {"log": "LN({0})", "xlogx": "IF({0}=0,0,{0}*LN({0}))", "expm1": EXPM1.upper(), "log1p": LOG1P.upper()},
+    plus="+",
+    minus="-",
+    minus_binds_tightly=True,
+)
+
+
+def write(model: Model, expression: sympy.Expr) -> str:
+    """One formula; or, if no cell could hold it, several between tabs, to paste side by side after the table."""
+    positions = {column.name: position for position, column in enumerate(model.inputs)}
+    cells = {column.name: _cell(positions[column.name]) for column in model.used}
+    home = len(model.inputs) + 1  # the column after the inputs and the target
+    parts: list[str] = []
+
+    def store(text: str) -> str:
+        parts.append(text)
+        return _cell(home + len(parts))
+
+    tests = {
+        Level(column.name, level): f"EXACT({cells[column.name]},{_string(level)})"
+        for column in model.used
+        for level in column.levels or ()
+    }
+    names: dict[Column | Level, str] = {Column(column): cell for column, cell in cells.items()}
+    names.update((level, f"IF({test},1,0)") for level, test in tests.items())
+    printer = Printer(ARITHMETIC, names, store)
+    formula = printer.write(expression)
+    if model.used:
+        # A spreadsheet reads an empty cell as 0 and an unseen level as none of the others, so both are counted.
+        numeric = [cells[column.name] for column in model.used if column.levels is None]
+        counts = [f"COUNT({','.join(numeric[i : i + MOST_ARGUMENTS])})" for i in range(0, len(numeric), MOST_ARGUMENTS)]
+        sound = printer.total([*counts, *tests.values()])
+        formula = store(formula) if len(sound) + len(formula) > 2 * LONGEST else formula
+        formula = f"IF({sound}={len(cells)},{formula},NA())"
+        legend = "; ".join(f"{cell}: {shortened(column)}" for column, cell in cells.items())
+        formula += f"+N({_string(legend[:LONGEST_LEGEND])})"  # N of text is 0: the one way to comment a formula
+    if parts:  # pasted anywhere else, the references to the parts would point at other cells
+        formula = f'IF(COLUMN()={home + 1},{formula},"Paste these {1 + len(parts)} cells at {_cell(home)}")'
+    return "\t".join(f"={text}" for text in (formula, *parts)).replace(MAY_BREAK, "").replace(NEXT_TERM, "")
+
+
+def _cell(position: int) -> str:
+    if position >= MOST_COLUMNS:
+        raise ValueError(f"this formula needs more than the {MOST_COLUMNS:,} columns of a spreadsheet")
+    letters = ""
+    while position >= 0:
+        position, letters = position // 26 - 1, chr(ord("A") + position % 26) + letters
+    return f"{letters}2"
+
+
+def _string(text: str) -> str:
+    parts = []
+    for control, run in groupby(text, lambda c: c < " "):
+        if control:
+            parts += [f"CHAR({ord(c)})" for c in run]
+        else:
+            parts += literals("".join(run), LONGEST_LITERAL)
+    return "&".join(parts) or '""'
