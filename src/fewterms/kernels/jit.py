@@ -25,8 +25,13 @@ def inner(function: Function) -> Function:
     return cast(Function, _njit(function, no_cpython_wrapper=True, _nrt=False))
 
 
+def fused(function: Function) -> Function:
+    """Compile a few operations into the loops that call them."""
+    return cast(Function, _njit(function, no_cpython_wrapper=True, _nrt=False, forceinline=True))
+
+
 def inlined(function: Function) -> Function:
-    """Compile a function of scalars into the loops that call it, with its sums in the order written."""
+    """Like `fused`, but with the sums in the order written."""
     return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True, fastmath={"contract"}))
 
 

@@ -1,0 +1,144 @@
+"""The row pass as plain array code, for a whole batch at once.
+
+It is the definition that `rowpass.py` is tested against and, given rows that live on a GPU, the GPU back end.
+Shapes: k candidates, u units, c columns, f features, n rows.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewterms.kernels.elementary import EXP_RANGE
+from fewterms.kernels.layout import ACTIVE, IDENTITY, NONE, Batch, Records, Rows
+from fewterms.kernels.rowpass import MOST_LEVERAGE, OUTLIER_THRESHOLDS, WILDEST_SWING
+
+MOST_VALUES = 1 << 25  # in one array of derivative columns: 256 MB
+
+# g(s), and g'(s) from s and g(s), for each link.
+_LINKS = (
+    (lambda xp, s: s, lambda xp, s, g: xp.ones_like(s)),
+    (lambda xp, s: xp.exp(xp.clip(s, -EXP_RANGE, EXP_RANGE)), lambda xp, s, g: g),
+    (lambda xp, s: xp.where(s > 0, 1 / s, np.nan), lambda xp, s, g: -g * g),
+    (lambda xp, s: xp.sqrt(s), lambda xp, s, g: 0.5 / g),
+    (lambda xp, s: 1 / xp.sqrt(s), lambda xp, s, g: -0.5 * g * g * g),
+    (lambda xp, s: s * s, lambda xp, s, g: 2 * s),
+)
+
+
+class Linearised(NamedTuple):
+    """Candidates on some rows. Columns past a candidate's own are zero."""
+
+    error: Any  # (k, n), weighted
+    residual: Any  # (k, n), reweighted for Huber's loss, as the columns are
+    columns: Any  # (k, c, n)
+    weight: Any  # (n,)
+
+
+def normal_equations(rows: Rows, batch: Batch, fresh: bool) -> None:
+    """As `rowpass.normal_equations`."""
+    active = _start(batch, ("loss",), fresh)
+    if fresh:
+        batch.gram[active] = 0
+    for part in linearise(rows, batch.heads[active], batch.slots[active]):
+        gram = _host(part.columns @ part.columns.transpose(0, 2, 1))
+        gradient = _host(part.columns @ part.residual[:, :, None])[:, :, 0]
+        size, own = gram.shape[1], batch.heads["columns"][active]
+        batch.gram[active, :size, :size] += gram
+        batch.gram[active, own, :size] += gradient
+        batch.gram[active, own, own] += _host((part.residual**2).sum(axis=1))
+        batch.heads["loss"][active] += _host(_huber(abs(part.error), rows.threshold).sum(axis=1))
+
+
+def scores(rows: Rows, batch: Batch, fresh: bool) -> None:
+    """As `rowpass.scores`."""
+    active, xp = _start(batch, ("held_out", "strain", "swing"), fresh), _namespace(rows.target)
+    for part in linearise(rows, batch.heads[active], batch.slots[active]):
+        size = part.columns.shape[1]
+        inside = np.arange(size) < batch.heads["columns"][active, None]
+        inverse = np.where(inside[:, :, None] & inside[:, None, :], batch.gram[active, :size, :size], 0)
+        with np.errstate(all="ignore"):
+            h = xp.fmin(abs(((xp.asarray(inverse) @ part.columns) * part.columns).sum(axis=1)), 1e30)
+            capped = xp.minimum(h, MOST_LEVERAGE)
+            error = xp.minimum(abs(part.error) / (1 - capped), OUTLIER_THRESHOLDS * rows.threshold)
+            batch.heads["held_out"][active] += _host(_huber(error, rows.threshold).sum(axis=1))
+            batch.heads["strain"][active] += _host((capped**2 / (1 - capped)).sum(axis=1))
+            batch.heads["swing"][active] += _host((h / (1 + h / WILDEST_SWING) * (part.weight > 0)).sum(axis=1))
+
+
+def linearise(rows: Rows, heads: Records, slots: Records) -> Iterator[Linearised]:
+    """Residuals and derivative columns of these candidates, for as many rows at a time as fit in memory."""
+    if not len(heads):
+        return
+    xp = _namespace(rows.target)
+    live = np.arange(slots.shape[1]) < heads["count"][:, None]
+    leads = live & (slots["feature"] == NONE)
+    factors, fitted = live & ~leads, live & slots["fitted"]
+    gated = factors & (slots["times"] != 0)
+    owner = np.broadcast_to(np.arange(len(heads))[:, None], live.shape)
+    unit, column = leads.cumsum(axis=1) - 1, fitted.cumsum(axis=1) - 1
+    needed = np.unique(np.concatenate([[0], slots["row"][factors].clip(0), slots["gate"][gated]]))
+    row, gate = np.searchsorted(needed, slots["row"]), np.searchsorted(needed, slots["gate"])
+
+    def spread(values: Any, mask: Any, place: Any) -> Any:
+        """A (k, units or columns) table of the chosen slots' values, zero elsewhere."""
+        table = np.zeros((len(heads), place[live].max() + 1), np.asarray(values).dtype)
+        table[owner[mask], place[mask]] = np.broadcast_to(values, mask.shape)[mask]
+        return xp.asarray(table)
+
+    exponents = np.zeros((len(heads), unit[live].max() + 1, len(needed)))
+    np.add.at(exponents, (owner[factors], unit[factors], row[factors]), slots["value"][factors])
+    coefficient, offset = spread(slots["value"], leads, unit), spread(slots["offset"], leads, unit)
+    column_unit, column_row = spread(unit, fitted, column), spread(row, fitted & factors, column)
+    is_factor = spread(1.0, fitted & factors, column)
+    constant = spread(np.where(leads, 1.0, -slots["centre"]), fitted, column)
+
+    step = max(1, MOST_VALUES // (column_unit.size * rows.target.shape[1]))
+    for start in range(0, len(rows.target), step):
+        blocks = slice(start, start + step)
+        features = rows.features[blocks][:, xp.asarray(needed)].transpose(1, 0, 2).reshape(len(needed), -1)  # (f, n)
+        target, weight = rows.target[blocks].reshape(-1), rows.weight[blocks].reshape(-1)
+        with np.errstate(all="ignore"):
+            units = xp.exp(xp.clip(offset[:, :, None] + xp.asarray(exponents) @ features, -EXP_RANGE, EXP_RANGE))
+            for k, j in np.argwhere(gated).tolist():
+                units[k, unit[k, j]] *= features[gate[k, j]] ** int(slots["times"][k, j])
+            total = xp.where(coefficient[:, :, None] != 0, coefficient[:, :, None] * units, 0).sum(axis=1)
+            value, slope = total.copy(), xp.ones_like(total)
+            for link in set(heads["link"].tolist()) - {IDENTITY}:
+                which, (g, derivative) = xp.asarray(heads["link"] == link), _LINKS[link]
+                value[which] = g(xp, total[which])
+                slope[which] = derivative(xp, total[which], value[which])
+            if rows.log:
+                slope, value = slope / value, xp.where((value > 0) & (value < np.inf), xp.log(value), np.nan)
+            error = weight * (target - value)
+            root = xp.sqrt(xp.fmin(1, rows.threshold / abs(error)))
+            columns = (units * (slope * weight * root)[:, None])[xp.arange(len(heads))[:, None], column_unit]
+            columns *= is_factor[:, :, None] * features[column_row] + constant[:, :, None]
+        yield Linearised(error, error * root, columns, weight)
+
+
+def _start(batch: Batch, sums: tuple[str, ...], fresh: bool) -> Any:
+    """The active candidates, with their columns counted and, if `fresh`, these sums cleared."""
+    active = np.flatnonzero(batch.heads["state"] == ACTIVE)
+    live = np.arange(batch.slots.shape[1]) < batch.heads["count"][active, None]
+    batch.heads["columns"][active] = (live & batch.slots["fitted"][active]).sum(axis=1)
+    for name in sums if fresh else ():
+        batch.heads[name][active] = 0
+    return active
+
+
+def _huber(error: Any, threshold: float) -> Any:
+    inside = _namespace(error).minimum(error, threshold)
+    return inside * (2 * error - inside)
+
+
+def _namespace(array: Any) -> Any:
+    if isinstance(array, np.ndarray):
+        return np
+    import cupy
+
+    return cupy
+
+
+def _host(array: Any) -> Any:
+    return array if isinstance(array, np.ndarray) else array.get()
