@@ -1,13 +1,22 @@
 """The last step of every fit: shorten the numbers and record how well the formula does."""
 
 from collections.abc import Sequence
+from math import hypot
 
 import numpy as np
 
 from fewterms.model.data import Data
 from fewterms.model.fit import Fit
+from fewterms.model.influence import Effects, collinear
+from fewterms.model.interval import calibrate, spent
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
+from fewterms.model.program import parts
+from fewterms.model.sample import draw, explore, relative, scattered
+from fewterms.model.shorten import shorten
+from fewterms.model.tangent import Tangent, errors_of, norm
+
+GLANCED_ROWS = 400  # enough for the effects of the inputs, and their correlations, to about 5%
 
 
 def assess(
@@ -15,12 +24,51 @@ def assess(
 ) -> list[Model]:
     """Finish models that were fitted to the same rows.
 
-    `tried` is the number of columns that a search chose its structure from, and 0 if the structure was given.
+    `data` holds those rows alone, without the `outliers`. `tried` is the number of columns that a search chose its
+    structure from, and 0 if the structure was given.
     """
+    region, rare = explore(models, data)
+    sample = draw(data, rare, max((model.n_parameters for model in models), default=0))
+    glance = data.take(scattered(len(data), GLANCED_ROWS)) if len(data) > GLANCED_ROWS else data
+    effects, twins = Effects(glance, region, loss), collinear(glance, {axis.column for axis in region.axes})
+    copies, left_out = np.sqrt(sample.copies), tuple(map(int, outliers))
 
     def finish(model: Model) -> Model:
-        errors = loss.scale(data.y) - loss.scale(model.predict(data.columns))
-        error = float(np.sqrt(np.average(errors**2, weights=data.weights)))
-        return model.changed(fit=Fit(method, loss, len(data), error, None, outliers))
+        tangent = Tangent.at(model, sample, loss)
+        model, errors = shorten(model, tangent, tangent.pulls(tangent.errors, loss), loss)
+        held_out, leverage, covariance = tangent.hold_out(errors, tangent.pulls(errors, loss))
+        sampled = float(norm(copies * errors)) / len(data) ** 0.5
+        training = sampled if sample.whole else _training_error(model, data, loss)
+        held_out_error = None
+        if (spared := np.isfinite(held_out)).any():
+            held_out_error = float(norm((copies * held_out)[spared]) / norm(copies[spared]))
+            held_out_error *= training / sampled if sampled else 1.0
+        used = {column.name for column in model.used}
+        fit = Fit(
+            method,
+            loss,
+            len(data),
+            training,
+            held_out_error,
+            left_out,
+            sample.groups,
+            int(tried),
+            covariance,
+            calibrate(sample, held_out, leverage, covariance, spent(model, tried)),
+            region,
+            effects(model),
+            tuple(twin for twin in twins if twin.column in used),
+        )
+        return model.changed(fit=fit)
 
     return [finish(model) for model in models]
+
+
+def _training_error(model: Model, data: Data, loss: Loss) -> float:
+    """Over every row, a block at a time."""
+    length, weights = 0.0, None if data.weights is None else relative(data.weights)
+    for block, columns, _ in parts({column.name: data.columns[column.name] for column in model.used}, len(data)):
+        part = Data(data.inputs, columns, data.target, data.y[block], positions=data.position(block))
+        errors = errors_of(model, part, loss, model.unchecked(columns, len(part)))
+        length = hypot(length, float(norm(errors if weights is None else errors * np.sqrt(weights[block]))))
+    return length / len(data) ** 0.5

@@ -1,6 +1,7 @@
 """Arrays and frames as named columns, and the errors that name a cell."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -21,9 +22,13 @@ class RowError(ValueError):
         return f"row {self.row}: {self.reason}"
 
 
+class CellTypeError(RowError, TypeError):
+    """A cell that holds some other object than a number or text. scikit-learn expects a TypeError for that."""
+
+
 def as_frame(X: Any) -> Any:
     """A pandas, Polars or Arrow table behind one interface, or None for anything else."""
-    if isinstance(X, np.ndarray | Mapping):
+    if isinstance(X, np.ndarray | list | Mapping):
         return None
     try:
         frame = nw.from_native(X, eager_only=True, pass_through=True)
@@ -43,20 +48,48 @@ def values_of(series: Any) -> NDArray[Any]:
     return values
 
 
+def as_array(X: Any) -> NDArray[Any]:
+    """An array that keeps its mask; of objects if a list holds text, which NumPy would spread to its numbers."""
+    array = X if np.ma.isMA(X) else np.asarray(X)
+    return np.array(X, dtype=object) if array.dtype.kind == "U" and not isinstance(X, np.ndarray) else array
+
+
+def by_name(keys: Iterable[Any]) -> dict[str, Any]:
+    """A table's keys under their names."""
+    names: dict[str, Any] = {}
+    for key in keys:
+        if names.setdefault(str(key), key) is not key:
+            raise ValueError(f"columns need distinct names, and two are called {str(key)!r}")
+    return names
+
+
+def is_empty(value: Any) -> bool:
+    """None, NaN or one of pandas' marks, whose comparison with itself is not plainly true."""
+    same = value == value
+    return value is None or (same is not True and same is not np.True_)
+
+
 def numbers(values: Any, column: str) -> NDArray[np.float64]:
-    """A column as floats; the first cell that is no number is named."""
-    if values.dtype.kind in "cmM":
+    """A column as floats, with NaN where it is empty or masked; the first cell that is no number is named."""
+    if values.dtype.kind in "cmMV":
         raise ValueError(f"column {column!r} holds {values.dtype} values, not real numbers")
-    try:
-        return np.asarray(values, dtype=np.float64)
-    except ValueError:
-        row = next(row for row, value in enumerate(values) if not is_number(value))
-        raise RowError(row, f"column {column!r} holds {str(values[row])!r}, which is not a number") from None
+    if not np.ma.is_masked(values):
+        with suppress(ValueError, TypeError, OverflowError):
+            return np.asarray(values, dtype=np.float64)
+    result = np.empty(len(values))
+    for row, value in enumerate(values.tolist()):
+        try:
+            result[row] = np.nan if is_empty(value) else float(value)
+        except (ValueError, OverflowError):
+            raise RowError(row, f"column {column!r} holds {str(value)[:80]!r}, which is not a number") from None
+        except TypeError as error:
+            raise CellTypeError(row, f"column {column!r} holds {str(value)[:80]!r}: {error}") from None
+    return result
 
 
 def is_number(value: Any) -> bool:
     try:
-        np.array([value], dtype=object).astype(np.float64)
+        float(value)
     except ValueError:
         return False
     return True
@@ -66,46 +99,84 @@ def labels(values: Any) -> NDArray[np.object_]:
     """A column as the names of its levels, with None where it is empty. The level 2.0 is the level 2."""
 
     def label(value: Any) -> str | None:
-        if value is None or value != value:
+        if is_empty(value):
             return None
         return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
     cells = values.tolist()
     names = {value: label(value) for value in set(cells)}
-    return np.array([names[value] for value in cells], dtype=object)
+    return np.fromiter(map(names.__getitem__, cells), dtype=object, count=len(cells))
 
 
-def select(X: Any, inputs: Sequence[Input], used: Sequence[Input]) -> tuple[dict[str, NDArray[Any]], int]:
-    """The columns that a formula uses and the number of rows: by name from a frame or mapping, else by position."""
+def select(
+    X: Any, inputs: Sequence[Input], used: Sequence[Input], places: Sequence[int] | None = None
+) -> tuple[dict[str, NDArray[Any]], int]:
+    """The columns that a formula uses and the number of rows: by name from a frame or mapping, else by position.
+
+    Arrays of numbers keep their type, so that nothing is copied. `places` saves looking `used` up in `inputs`.
+    """
     frame = as_frame(X)
     if isinstance(X, Mapping):
-        _require(used, list(X))
-        cells = [np.atleast_1d(X[column.name]) for column in used]
-        rows = max((np.size(X[column.name]) for column in inputs if column.name in X), default=1)
-        if any(values.shape not in ((1,), (rows,)) for values in cells):
-            raise ValueError(f"each column must hold one value or {rows}")
-        cells = [values if len(values) == rows else np.repeat(values, rows) for values in cells]
-    elif frame is not None and any(isinstance(name, str) for name in frame.columns):
-        names = {str(name): name for name in frame.columns}
-        _require(used, list(names))
-        cells, rows = [values_of(frame.get_column(names[column.name])) for column in used], len(frame)
+        cells, rows = _from_mapping(X, inputs, used)
+    elif frame is not None:
+        cells, rows = [values_of(frame.get_column(key)) for key in _keys(frame.columns, inputs, used)], len(frame)
     else:
-        array = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
-        if array.ndim != 2 or array.shape[1] != len(inputs):
-            raise ValueError(
-                f"the model was fitted on {len(inputs)} columns, so an array needs the shape (rows, {len(inputs)}), "
-                f"not {array.shape}"
-            )
-        array = np.ma.filled(array.astype(float), np.nan) if np.ma.isMA(array) else np.asarray(array)
-        position = {column.name: index for index, column in enumerate(inputs)}
-        cells, rows = [array[:, position[column.name]] for column in used], len(array)
-    return {
-        column.name: numbers(values, column.name) if column.levels is None else labels(values)
-        for column, values in zip(used, cells, strict=True)
-    }, rows
+        array = as_array(X)
+        _require_shape(array.shape, inputs)
+        cells, rows = [array[:, place] for place in places or places_of(used, inputs)], len(array)
+    return {column.name: _read(values, column) for column, values in zip(used, cells, strict=True)}, rows
 
 
-def _require(used: Sequence[Input], names: Sequence[str]) -> None:
+def places_of(used: Sequence[Input], inputs: Sequence[Input]) -> list[int]:
+    places = {column.name: index for index, column in enumerate(inputs)}
+    return [places[column.name] for column in used]
+
+
+def _read(values: NDArray[Any], column: Input) -> NDArray[Any]:
+    if column.levels is not None:
+        return labels(values)
+    return values if type(values) is np.ndarray and values.dtype.kind in "biuf" else numbers(values, column.name)
+
+
+def _from_mapping(X: Mapping[Any, Any], inputs: Sequence[Input], used: Sequence[Input]) -> tuple[list[Any], int]:
+    """A single value stands for a whole column of it."""
+    _require(used, X)
+    cells = [np.asanyarray(X[column.name]) for column in used]
+    sizes = {values.size for values in cells if values.size != 1}
+    rows = max(sizes or {_length(X[column.name]) for column in inputs if column.name in X} - {1}, default=1)
+    for column, values in zip(used, cells, strict=True):
+        if values.shape not in ((), (1,), (rows,)):
+            raise ValueError(f"column {column.name!r} must hold one value or {rows}, not the shape {values.shape}")
+    return [values if values.shape == (rows,) else values.repeat(rows) for values in cells], rows
+
+
+def _length(values: Any) -> int:
+    return 1 if isinstance(values, float | int | str) else int(np.size(values))
+
+
+def _keys(keys: Sequence[Any], inputs: Sequence[Input], used: Sequence[Input]) -> list[Any]:
+    """A frame is read by position if it has no names, or if the model has none."""
+    names = by_name(keys)
+    nameless = not any(isinstance(key, str) for key in keys) or (
+        len(keys) == len(inputs) and all(c.name == f"x{i}" and c.name not in names for i, c in enumerate(inputs))
+    )
+    if nameless:
+        _require_shape((1, len(keys)), inputs)
+        return [keys[place] for place in places_of(used, inputs)]
+    _require(used, names)
+    return [names[column.name] for column in used]
+
+
+def _require_shape(shape: tuple[int, ...], inputs: Sequence[Input]) -> None:
+    if shape[1:] != (len(inputs),):
+        found = f"{shape[1]} columns" if len(shape) == 2 else f"the shape {shape}"
+        raise ValueError(
+            f"the model was fitted on {len(inputs)} columns, so a table without names needs the shape "
+            f"(rows, {len(inputs)}), and this one has {found}"
+        )
+
+
+def _require(used: Sequence[Input], names: Container[str]) -> None:
     if missing := [repr(column.name) for column in used if column.name not in names]:
         raise ValueError(f"the formula needs the column {' and '.join(missing)}, which the table lacks")
 
@@ -113,12 +184,15 @@ def _require(used: Sequence[Input], names: Sequence[str]) -> None:
 def unusable(values: NDArray[Any], column: Input) -> dict[int, str]:
     """The rows of a column that are empty, infinite or of a level that the fit never saw, each with its reason."""
     if column.levels is None:
-        rows = np.flatnonzero(~np.isfinite(values)).tolist()
+        finite = np.isfinite(values)
+        rows = [] if finite.all() else np.flatnonzero(~finite).tolist()
         return {r: f"column {column.name!r} is {'empty (NaN)' if np.isnan(values[r]) else 'infinite'}" for r in rows}
-    known = set(column.levels)
+    known, cells = set(column.levels), values.tolist()
+    if known.issuperset(cells):
+        return {}
     return {
         row: f"column {column.name!r} " + ("is empty" if level is None else f"has a level the fit never saw, {level!r}")
-        for row, level in enumerate(values.tolist())
+        for row, level in enumerate(cells)
         if level not in known
     }
 

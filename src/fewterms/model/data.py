@@ -1,5 +1,6 @@
 """Training data, checked once and then shared by every method."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,19 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.model.columns import RowError, as_frame, is_number, labels, numbers, refuse, unusable, values_of
+from fewterms.model.columns import (
+    RowError,
+    as_array,
+    as_frame,
+    by_name,
+    is_empty,
+    is_number,
+    labels,
+    numbers,
+    refuse,
+    unusable,
+    values_of,
+)
 from fewterms.model.parts import Input
 
 MOST_COLUMNS = 20_000
@@ -44,7 +57,10 @@ class Data:
         """Where these rows stood in the user's table."""
         if self.positions is not None:
             return self.positions[rows]
-        return np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.arange(len(self))[rows]
+        if isinstance(rows, slice):
+            return np.arange(*rows.indices(len(self)))
+        rows = np.asarray(rows)
+        return np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp) % max(len(self), 1)
 
     def described(self) -> "Data":
         """The same rows, with the ranges and levels of `inputs` taken from them alone."""
@@ -59,18 +75,33 @@ class Data:
 def gather(X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Data:
     """Check a user's table, and leave out the rows of zero weight."""
     columns = _columns(X)
-    rows = len(next(iter(columns.values())))
+    return with_target(columns, len(next(iter(columns.values()))), y, sample_weight, groups)
+
+
+def with_target(columns: dict[str, NDArray[Any]], rows: int, y: Any, sample_weight: Any, groups: Any) -> Data:
+    """The same, for columns that are already floats or labels."""
+    if rows == 0:
+        raise ValueError("the table has no rows")
     target, values = _vector(y, "y", rows)
     data = Data((), columns, target, numbers(values, target)).described()
     for column in data.inputs:
-        refuse(unusable(columns[column.name], column))
+        if column.low is None or not np.isfinite((column.low, column.high)).all():  # NaN spreads to both ends
+            refuse(unusable(columns[column.name], column))
     refuse(unusable(data.y, Input(target)))
     if groups is not None:
-        name, values = _vector(groups, "groups", rows)
-        names = labels(values)
-        refuse({int(row): f"column {name!r} is empty" for row in np.flatnonzero(np.equal(names, np.array(None)))})
-        data = replace(data, groups=np.unique(names.astype(str), return_inverse=True)[1])
+        data = replace(data, groups=_numbered(*_vector(groups, "groups", rows, as_labels=True)))
     return data if sample_weight is None else _weighted(data, sample_weight)
+
+
+def _numbered(name: str, values: NDArray[Any]) -> NDArray[np.intp]:
+    if values.dtype.kind in "biufmM" and not np.ma.isMA(values):
+        empty = values != values
+    else:
+        values = labels(values)
+        empty, values = np.equal(values, np.array(None)), values.astype(str)
+    if empty.any():
+        raise RowError(int(empty.argmax()), f"column {name!r} is empty")
+    return np.unique(values, return_inverse=True)[1]
 
 
 def _weighted(data: Data, sample_weight: Any) -> Data:
@@ -88,23 +119,25 @@ def _weighted(data: Data, sample_weight: Any) -> Data:
 
 def _columns(X: Any) -> dict[str, NDArray[Any]]:
     frame = as_frame(X)
-    if isinstance(X, dict):
-        cells = {str(name): (np.asarray(values), False) for name, values in X.items()}
+    if isinstance(X, Mapping):
+        cells = {name: (np.asanyarray(X[key]), False) for name, key in by_name(X).items()}
     elif frame is None:
-        array = np.asarray(X)
+        array = as_array(X)
         if array.ndim != 2:
             raise ValueError(f"X must be a table of rows and columns, not of the shape {array.shape}")
         cells = {f"x{index}": (values, False) for index, values in enumerate(array.T)}
     else:
-        named = any(isinstance(name, str) for name in frame.columns)
+        named = any(isinstance(name, str) for name in frame.columns) and by_name(frame.columns)
         cells = {
             str(series.name) if named else f"x{index}": (values_of(series), series.dtype in (nw.Categorical, nw.Enum))
             for index, series in enumerate(frame.iter_columns())
         }
     if not 0 < len(cells) <= MOST_COLUMNS:
         raise ValueError(f"a fit takes 1 to {MOST_COLUMNS:,} columns, and this table has {len(cells):,}")
-    if min(len(values) for values, _ in cells.values()) == 0:
-        raise ValueError("the table has no rows")
+    shape = next(iter(cells.values()))[0].shape
+    for name, (values, _) in cells.items():
+        if values.ndim != 1 or values.shape != shape:
+            raise ValueError(f"each column needs one value for each row, and {name!r} has the shape {values.shape}")
     return {
         name: labels(values) if declared or _is_text(values) else numbers(values, name)
         for name, (values, declared) in cells.items()
@@ -115,7 +148,7 @@ def _is_text(values: NDArray[Any]) -> bool:
     """Whether a column holds categories. Numbers with a few stray words among them do not."""
     if values.dtype.kind not in "OUST":
         return False
-    cells = [value for value in values.tolist() if value is not None]
+    cells = [value for value in values.tolist() if not is_empty(value)]
     words = {value for value in {value for value in cells if isinstance(value, str)} if not is_number(value)}
     return 2 * sum(isinstance(value, str) and value in words for value in cells) >= max(len(cells), 1)
 
@@ -129,13 +162,18 @@ def _describe(name: str, values: NDArray[Any]) -> Input:
     return Input(name, levels=tuple(levels))
 
 
-def _vector(values: Any, default: str, rows: int) -> tuple[str, NDArray[Any]]:
+def _vector(values: Any, default: str, rows: int, as_labels: bool = False) -> tuple[str, NDArray[Any]]:
     """The name and cells of a list, array, series or one-column frame."""
     series = nw.from_native(values, eager_only=True, allow_series=True, pass_through=True)
     if isinstance(series, nw.DataFrame) and series.shape[1] == 1:
         series = next(series.iter_columns())
     name = series.name if isinstance(series, nw.Series) else None
-    cells = values_of(series) if isinstance(series, nw.Series) else np.asarray(values)
+    if not isinstance(series, nw.Series):
+        cells = as_array(values)
+    elif as_labels and (series.dtype.is_temporal() or series.dtype.is_integer()):  # as floats, long numbers would merge
+        cells = series.to_numpy()
+    else:
+        cells = values_of(series)
     if cells.shape not in ((rows,), (rows, 1)):
         raise ValueError(f"{default} needs one value for each of the {rows} rows, not the shape {cells.shape}")
     return name if isinstance(name, str) and name else default, cells.reshape(rows)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from math import isfinite
 from os import PathLike
@@ -13,15 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewterms.model import text
-from fewterms.model.columns import refuse, select, unusable
+from fewterms.model.columns import places_of, refuse, select
+from fewterms.model.evaluator import Evaluator
 from fewterms.model.expression import Expression, Symbol, columns_in, summands, walk
 from fewterms.model.fit import Fit
 from fewterms.model.operations import OUTER
 from fewterms.model.parts import Input, Parameter
-from fewterms.model.program import Columns, Program
+from fewterms.model.program import Columns, Program, parts
 
 if TYPE_CHECKING:
     import sympy
+
+    from fewterms.model.summary import Summary
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +69,7 @@ class Model:
     @cached_property
     def used(self) -> tuple[Input, ...]:
         """The columns that the formula reads, in table order."""
-        names = set(columns_in(self.body))
+        names = {leaf.column for leaf in self.program.inputs}
         return tuple(column for column in self.inputs if column.name in names)
 
     @cached_property
@@ -97,6 +100,14 @@ class Model:
     def _bound(self) -> list[Any]:
         return self.program.bind({parameter.name: parameter.value for parameter in self.parameters})
 
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.program, self._bound, self.used)
+
+    @cached_property
+    def _places(self) -> list[int]:
+        return places_of(self.used, self.inputs)
+
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
@@ -106,11 +117,14 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {text.name(self.target)} = {self}>"
 
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.export('latex').strip()}$"
+
     def changed(self, values: Mapping[str, float] | None = None, fit: Fit | None = None) -> Model:
         """The same formula with other values for some parameters, and the record of their fit."""
         new = values or {}
-        parameters = tuple(replace(p, value=float(new[p.name])) if p.name in new else p for p in self.parameters)
-        model = replace(self, parameters=parameters, fit=fit)
+        parameters = tuple(p.at(new[p.name]) if p.name in new else p for p in self.parameters)
+        model = Model(self.target, self.inputs, self.body, parameters, self.outer, fit)
         vars(model).update(program=self.program, used=self.used)  # neither depends on the values
         return model
 
@@ -128,50 +142,37 @@ class Model:
         ValueError
             Where the formula is undefined for a row. The message names the column and the row.
         """
-        values, faults = self.evaluate(X)
-        refuse(faults)
-        return values
+        return self.checked(*self.select(X))
 
     def evaluate(self, X: Any) -> tuple[NDArray[np.float64], dict[int, str]]:
         """Like `predict`, but a row where the formula is undefined gets NaN, and its reason under its position."""
-        columns, rows = select(X, self.inputs, self.used)
-        if rows == 1 and isfinite(value := self._one_row(columns)):
-            return np.array([value]), {}
+        columns, rows = self.select(X)
         values, faults = np.empty(rows), dict[int, str]()
-        for block in self.program.blocks(rows):
-            part = {name: np.ascontiguousarray(column[block]) for name, column in columns.items()}
-            values[block], found = self._block(part, len(values[block]))
-            faults.update((block.start + row, reason) for row, reason in found.items())
+        for block, part, size in parts(columns, rows):
+            values[block], found = self._evaluator.block(part, size)
+            faults.update((block.start + row, found[row]) for row in sorted(found))
         values[list(faults)] = np.nan
         return values, faults
 
-    def _one_row(self, columns: Columns) -> float:
-        """On scalars, each step takes a tenth of its time on arrays. NaN if anything is amiss."""
-        row = {name: column[0] for name, column in columns.items()}
-        sound = all(isfinite(row[c.name]) if c.levels is None else row[c.name] in c.levels for c in self.used)
-        return self._strictly(row) if sound else np.nan
+    def select(self, X: Any) -> tuple[dict[str, NDArray[Any]], int]:
+        """The used columns of anything that `predict` takes, and the number of rows."""
+        return select(X, self.inputs, self.used, self._places)
 
-    def _strictly(self, columns: Columns) -> Any:
-        try:
-            with np.errstate(divide="raise", invalid="raise", over="ignore", under="ignore"):
-                return self.program.run(self._bound, columns)[self.program.result]
-        except FloatingPointError:
-            return np.nan
+    def checked(self, columns: Columns, rows: int) -> NDArray[np.float64]:
+        """`predict`, for what `select` gives."""
+        if rows == 1 and isfinite(value := self._evaluator.one_row(columns)):
+            return np.array([value])
+        values = np.empty(rows)
+        for block, part, size in parts(columns, rows):
+            values[block], faults = self._evaluator.block(part, size)
+            refuse({block.start + row: reason for row, reason in faults.items()})
+        return values
 
-    def _block(self, columns: Columns, rows: int) -> tuple[Any, dict[int, str]]:
-        faults: dict[int, str] = {}
-        for column in reversed(self.used):
-            faults |= unusable(columns[column.name], column)
-        values = self._strictly(columns)
-        if np.isfinite(values).all():
-            return values, faults
+    def unchecked(self, columns: Columns, rows: int) -> NDArray[np.float64]:
+        """Values for columns of doubles and labels, with NaN or infinity where the formula is undefined."""
         with np.errstate(all="ignore"):
-            registers = self.program.run(self._bound, columns)
-        for mask, reason, names in self.program.failures(registers):
-            for row in np.flatnonzero(np.broadcast_to(mask, rows)).tolist():
-                cells = " and ".join(f"column {name!r} is {columns[name][row]}" for name in names)
-                faults.setdefault(row, f"{reason} where {cells}" if cells else reason)
-        return registers[self.program.result], faults
+            values = self.program.value(self._bound, columns)
+        return values if np.ndim(values) else np.full(rows, values)
 
     def linearised(
         self, columns: Columns, rows: int, wanted: Sequence[Expression]
@@ -183,6 +184,52 @@ class Model:
             for index, slope in enumerate(self.program.derivatives(registers, wanted)):
                 slopes[index] = slope
         return np.broadcast_to(registers[self.program.result], rows), slopes
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The low and high ends of an interval that holds a new measurement with the chance `level`.
+
+        It is calibrated on the held-out errors, and widens away from the training rows. Where nothing is known of
+        the errors, its ends are infinite.
+        """
+        from fewterms.model.interval import predict_interval
+
+        return predict_interval(self, X, level)
+
+    def far(self, X: Any) -> NDArray[np.bool_]:
+        """Which rows are far from the training rows, judged jointly in the columns that the formula uses.
+
+        A row with an empty cell or an unknown level is far.
+        """
+        from fewterms.model.interval import far
+
+        return far(self, X)
+
+    def gradient(self, X: Any) -> NDArray[np.float64]:
+        """Derivatives by each of `inputs`, shape (rows, inputs); 0 for unused columns and for categories."""
+        from fewterms.model.gradient import gradient
+
+        return gradient(self, X, relative=False)
+
+    def elasticity(self, X: Any) -> NDArray[np.float64]:
+        """Like `gradient`, in percent of the prediction for each percent of the input; NaN where the former is 0."""
+        from fewterms.model.gradient import gradient
+
+        return gradient(self, X, relative=True)
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """Each parameter with its standard error and interval, the errors of the fit, and the part of each input."""
+        from fewterms.model.summary import summarise
+
+        return summarise(self, level)
+
+    def rounded(self, digits: int, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Model:
+        """A model whose numbers have at most this many significant digits, refitted to the training rows given.
+
+        Simple fractions and bounds are kept. Its `fit` states its own errors.
+        """
+        from fewterms.model.rounding import rounded, table_for
+
+        return rounded(self, digits, table_for(self, X, y, sample_weight, groups))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON. If that fails, a file already at `path` is left as it was."""

@@ -27,3 +27,11 @@ class Parameter:
     free: bool = True
     low: float | None = None
     high: float | None = None
+
+    def at(self, value: float) -> "Parameter":
+        """The same parameter with another value."""
+        return Parameter(self.name, float(value), self.role, self.free, self.low, self.high)
+
+    def allows(self, value: float) -> bool:
+        """Whether a value is within the bounds."""
+        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)

@@ -1,18 +1,35 @@
 """An expression flattened into steps, to evaluate and differentiate it with NumPy."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewterms.model.expression import Apply, Column, Expression, Level, Number, Symbol
 from fewterms.model.operations import OPERATIONS
 
 BLOCK_VALUES = 1 << 20  # a block's intermediate results stay within 8 MB, and so in the processor's cache
+BLOCK_ROWS = 12_000  # where intermediate results are not kept, the few that are alive stay in the nearest caches
 FEWEST_BLOCK_ROWS = 1024  # below this, Python's time for each step outweighs the arithmetic
 
 Columns = Mapping[str, Any]  # floats for numbers, strings for categories
+
+
+def blocks(rows: int, size: int = BLOCK_ROWS) -> Iterator[slice]:
+    """Runs of rows to take at a time, so that memory does not grow with the table."""
+    return (slice(start, min(start + size, rows)) for start in range(0, rows, size))
+
+
+def parts(columns: Columns, rows: int, size: int = BLOCK_ROWS) -> Iterator[tuple[slice, dict[str, Any], int]]:
+    """Each block, its columns with their numbers as adjacent doubles, and its length."""
+
+    def packed(values: NDArray[Any]) -> NDArray[Any]:
+        return values if values.dtype == object else np.ascontiguousarray(values, dtype=np.float64)
+
+    for block in blocks(rows, size):
+        yield block, {name: packed(values[block]) for name, values in columns.items()}, block.stop - block.start
 
 
 class Program:
@@ -28,6 +45,8 @@ class Program:
         self.result = self._register(expression)
         self._calls = [(out, OPERATIONS[op].value, args[0], (*args, -1)[1]) for out, op, args in self.steps]
         self._columns = [(out, leaf) for out, leaf in self.leaves if isinstance(leaf, Column | Level)]
+        self.inputs = [leaf for _, leaf in self._columns]
+        self.block_rows = max(FEWEST_BLOCK_ROWS, BLOCK_VALUES // len(self._registers))
 
     def _register(self, node: Expression) -> int:
         if not isinstance(node, Apply):
@@ -45,9 +64,8 @@ class Program:
         return self._registers.setdefault((op, args), len(self._registers))
 
     def blocks(self, rows: int) -> Iterator[slice]:
-        """Runs of rows to take at a time, so that memory does not grow with the table."""
-        size = max(FEWEST_BLOCK_ROWS, BLOCK_VALUES // len(self._registers))
-        return (slice(start, start + size) for start in range(0, rows, size))
+        """Runs of rows that are short enough to keep every register."""
+        return blocks(rows, self.block_rows)
 
     def bind(self, values: Mapping[str, Any]) -> list[Any]:
         """Registers that hold the constants and these parameter values, ready for `run`."""
@@ -61,12 +79,30 @@ class Program:
 
     def run(self, bound: list[Any], columns: Columns) -> list[Any]:
         """Every register for these rows; ``registers[program.result]`` is the value of the expression."""
+        registers = self._loaded(bound, columns)
+        for out, function, a, b in self._calls:
+            registers[out] = function(registers[a]) if b < 0 else function(registers[a], registers[b])
+        return registers
+
+    def value(self, bound: list[Any], columns: Columns) -> Any:
+        """The result of `run` alone. Each register is let go after its last use, so its memory is used again."""
+        registers = self._loaded(bound, columns)
+        for (out, function, a, b), spent in zip(self._calls, self._spent, strict=True):
+            registers[out] = function(registers[a]) if b < 0 else function(registers[a], registers[b])
+            for register in spent:
+                registers[register] = None
+        return registers[self.result]
+
+    @cached_property
+    def _spent(self) -> list[list[int]]:
+        last = {arg: index for index, (_, _, args) in enumerate(self.steps) for arg in args}
+        return [[arg for arg in args if last[arg] == index] for index, (_, _, args) in enumerate(self.steps)]
+
+    def _loaded(self, bound: list[Any], columns: Columns) -> list[Any]:
         registers = bound.copy()
         for out, leaf in self._columns:
             values = columns[leaf.column]
             registers[out] = values if isinstance(leaf, Column) else np.float64(values == leaf.level)
-        for out, function, a, b in self._calls:
-            registers[out] = function(registers[a]) if b < 0 else function(registers[a], registers[b])
         return registers
 
     def derivatives(self, registers: list[Any], wanted: Sequence[Expression]) -> list[Any]:

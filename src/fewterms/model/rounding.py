@@ -1,0 +1,122 @@
+"""A formula with short numbers, each rounded in turn while the rest make up for it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fewterms.model.assess import assess
+from fewterms.model.columns import numbers, select, unusable
+from fewterms.model.data import Data, with_target
+from fewterms.model.expression import Apply, Expression, Number, Symbol, columns_in, walk
+from fewterms.model.loss import Loss
+from fewterms.model.model import Model
+from fewterms.model.parts import Parameter
+from fewterms.model.refit import refit, total_loss
+from fewterms.model.sample import Sample, draw, explore
+from fewterms.model.tangent import Tangent, errors_of
+from fewterms.model.text import LARGEST_DENOMINATOR
+
+MOST_REFITS = 24  # a larger formula has several numbers rounded between refits
+MOST_DIGITS = 17  # a float has no more
+
+
+def rounded(model: Model, digits: int, data: Data) -> Model:
+    """See `Model.rounded`."""
+    if not isinstance(digits, Integral) or digits < 1:
+        raise ValueError(f"digits must be a whole number from 1 up, not {digits!r}")
+    digits, fit = min(int(digits), MOST_DIGITS), model.fit
+    loss, outliers = Loss() if fit is None else fit.loss, tuple[int, ...]()
+    if fit is not None and fit.outliers and len(data) == fit.rows + len(fit.outliers):
+        data, outliers = data.take(~np.isin(data.position(slice(None)), fit.outliers)), fit.outliers
+    if loss.log:
+        data.require_positive_target()
+    errors_of(model, data, loss, model.unchecked(data.columns, len(data)))
+    sample = draw(data, explore([model], data)[1], model.n_parameters)
+    rows = replace(sample.data, weights=sample.weights * sample.copies)
+    start = _round_constants(model, digits, rows, loss)
+    free = [p.name for p in start.parameters if p.free]
+    choices = [_round_in_turn(start, digits, sample, rows, loss), _hold(start, free, digits, rows, loss)]
+    best = min(choices, key=lambda choice: total_loss(choice, rows, loss))
+    if not np.isfinite(total_loss(best, data, loss)):
+        raise ValueError(f"with {digits} digits the formula is undefined for some rows; allow more")
+    result = replace(start, parameters=tuple(replace(p, value=best.named[p.name].value) for p in start.parameters))
+    return assess([result], data, loss, fit.method if fit else "form", outliers, fit.tried if fit else 0)[0]
+
+
+def _round_in_turn(model: Model, digits: int, sample: Sample, rows: Data, loss: Loss) -> Model:
+    """The numbers whose last digit matters most go first, while there are still others to make up for them."""
+    at_once = -(-model.n_parameters // MOST_REFITS)
+    while (free := [p for p in model.parameters if p.free]) and np.isfinite(total_loss(model, rows, loss)):
+        model = refit(model, rows, loss)
+        steps = [10.0 ** np.floor(np.log10(abs(model.named[p.name].value) or 1e-300)) for p in free]
+        order = np.argsort(-Tangent.at(model, sample, loss).lengths * steps, kind="stable")
+        model = _hold(model, [free[index].name for index in order[:at_once]], digits, rows, loss)
+    return model
+
+
+def _hold(model: Model, names: list[str], digits: int, rows: Data, loss: Loss) -> Model:
+    """Hold each of these parameters at the nearest short number that keeps its bounds and the formula defined."""
+    for name in names:
+        parameter = model.named[name]
+        if not (values := [value for value in _neighbours(parameter.value, digits) if parameter.allows(value)]):
+            raise ValueError(f"no number of {digits} digits lies within the bounds of {name} ({parameter.role})")
+        held = tuple(replace(p, free=False) if p is parameter else p for p in model.parameters)
+        model = _first_defined([replace(model, parameters=held).changed({name: v}) for v in values], rows, loss)
+    return model
+
+
+def _round_constants(model: Model, digits: int, rows: Data, loss: Loss) -> Model:
+    """Round the numbers that no refit moves. Simple fractions stay, and so do whole exponents."""
+    powers = (node.args[1] for node in walk(model.body) if isinstance(node, Apply) and node.op == "pow")
+    exponents = {leaf for power in powers if not columns_in(power) for leaf in walk(power)}
+
+    def stays(leaf: Expression, value: float) -> bool:
+        simple = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
+        small = abs(simple.numerator) <= LARGEST_DENOMINATOR and simple.denominator not in (1, 5, 10)
+        return float(simple) == value and (small or (leaf in exponents and simple.denominator not in (5, 10)))
+
+    for leaf in dict.fromkeys(node for node in walk(model.body) if isinstance(node, Number)):
+        if not stays(leaf, leaf.number) and leaf.number not in (values := _neighbours(leaf.number, digits)):
+            bodies = [_substitute(model.body, leaf, Number(value)) for value in values]
+            model = _first_defined([replace(model, body=body) for body in bodies], rows, loss)
+    held = [p.name for p in model.parameters if not (p.free or _pinned(p) or stays(Symbol(p.name), p.value))]
+    return _hold(model, held, digits, rows, loss)
+
+
+def _pinned(parameter: Parameter) -> bool:
+    return parameter.low is not None and parameter.low == parameter.high
+
+
+def _neighbours(value: float, digits: int) -> list[float]:
+    """The numbers of this many digits on either side, the nearer first."""
+    ends = {float(Context(digits, way).create_decimal(repr(float(value)))) for way in (ROUND_FLOOR, ROUND_CEILING)}
+    return sorted(ends, key=lambda end: (abs(end - value), end))
+
+
+def _first_defined(models: list[Model], rows: Data, loss: Loss) -> Model:
+    return next((model for model in models if np.isfinite(total_loss(model, rows, loss))), models[0])
+
+
+def _substitute(node: Expression, old: Expression, new: Expression) -> Expression:
+    if isinstance(node, Apply):
+        return Apply(node.op, tuple(_substitute(arg, old, new) for arg in node.args))
+    return new if node == old else node
+
+
+def table_for(model: Model, X: Any, y: Any, sample_weight: Any, groups: Any) -> Data:
+    """The user's rows, matched to the model's columns as `predict` matches them.
+
+    Unused columns come too where they are sound, since they tell repeated rows from distinct ones.
+    """
+    columns, rows = model.select(X)
+    model.checked(columns, rows)
+    with suppress(ValueError):
+        every = select(X, model.inputs, model.inputs)[0]
+        columns = {c.name: every[c.name] for c in model.inputs if not unusable(every[c.name], c)}
+    columns = {name: values if values.dtype == object else numbers(values, name) for name, values in columns.items()}
+    return with_target(columns, rows, y, sample_weight, groups)

@@ -1,0 +1,190 @@
+"""What a user needs to judge a formula: its errors, the uncertainty of its numbers, and the part of each input."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from fewterms.model import text
+from fewterms.model.fit import Collinear, Covariance, record
+from fewterms.model.interval import student
+from fewterms.model.layout import Document, Table
+from fewterms.model.model import Model
+from fewterms.model.tangent import Floats, norm
+
+MOST_NAMES = 12  # of unused columns, levels or outliers that the text lists
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A parameter and its interval. One that is held has no standard error; one that the data do not fix has inf."""
+
+    name: str
+    role: str
+    value: float
+    standard_error: float | None
+    low: float | None
+    high: float | None
+    note: str  # "held", "not determined", "at its bound" or ""
+
+
+@dataclass(frozen=True)
+class Influence:
+    """A used column: what it was fitted on, and how far one standard deviation of it typically moves a prediction."""
+
+    name: str
+    low: float | None
+    high: float | None
+    levels: tuple[str, ...] | None
+    effect: float  # on the loss's scale
+    share: float  # of the sum of all effects
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(Document):
+    """The result of `Model.summary`. It prints as text, shows as tables in a notebook, and has `to_dict`."""
+
+    target: str
+    formula: str
+    symbolic: str  # the formula with the names of its free parameters
+    method: str
+    loss: str
+    rows: int
+    groups: int | None
+    outliers: tuple[int, ...]
+    training_error: float
+    held_out_error: float | None
+    level: float
+    degrees_of_freedom: int
+    parameters: tuple[Estimate, ...]
+    inputs: tuple[Influence, ...]  # the strongest first
+    unused: tuple[str, ...]
+    collinear: tuple[Collinear, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same as plain data that JSON can hold: lists for tuples, and None for what is infinite."""
+        return _plain(asdict(self))
+
+    def parts(self) -> Iterator[str | Table]:
+        target, unit = text.name(self.target), " (in natural logarithms)" if "log" in self.loss else ""
+        yield f"{target} = {self.formula}" + f"\n{target} = {self.symbolic}" * (self.symbolic != self.formula)
+        groups = f" in {self.groups:,} groups" if self.groups else ""
+        held_out = "unknown: no row can be spared" if self.held_out_error is None else f"{self.held_out_error:.4g}"
+        yield (
+            f"Fitted to {self.rows:,} rows{groups} by {text.printable(self.method)}, with {self.loss} loss.\n"
+            f"Root mean square error{unit}: training {self.training_error:.4g}; "
+            f"with each {'group' if self.groups else 'row'} held out {held_out}."
+        )
+        if self.parameters:
+            header = ("parameter", "role", "value", "standard error", f"{100 * self.level:g}% interval", "")
+            yield Table(header, [_parameter_row(estimate) for estimate in self.parameters])
+        if self.inputs:
+            yield Table(("input", "fitted on", "effect", "share"), [_input_row(column) for column in self.inputs])
+        yield "\n".join(self.notes)
+
+
+def standard_errors(covariance: Covariance) -> Floats:
+    """With groups, the larger of the jackknife's and the usual one: few groups can agree by chance."""
+    root = np.reshape(covariance.root, (len(covariance.root),) * 2)[:, : covariance.rank]
+    errors = covariance.sigma * norm(root)
+    if covariance.between:
+        errors = np.maximum(errors, norm(root @ np.array(covariance.between)))
+    return errors if covariance.freedom > 0 else np.full(len(root), np.inf)
+
+
+def summarise(model: Model, level: float) -> Summary:
+    """See `Model.summary`."""
+    fit, covariance, _ = record(model.fit)
+    used = {column.name for column in model.used}
+    effects = sorted(zip(model.used, fit.effects, strict=True), key=lambda pair: -pair[1])
+    unused = tuple(column.name for column in model.inputs if column.name not in used)
+    return Summary(
+        model.target,
+        str(model),
+        text.write(model.expression, model.named, symbolic=True),
+        fit.method,
+        str(fit.loss),
+        fit.rows,
+        fit.groups,
+        fit.outliers,
+        fit.training_error,
+        fit.held_out_error,
+        level,
+        covariance.freedom,
+        tuple(_estimates(model, covariance, level)),
+        tuple(Influence(c.name, c.low, c.high, c.levels, e, e / (sum(fit.effects) or 1.0)) for c, e in effects),
+        unused,
+        fit.collinear,
+        tuple(_notes(model, unused)),
+    )
+
+
+def _estimates(model: Model, covariance: Covariance, level: float) -> Iterator[Estimate]:
+    width, errors = student(level, covariance.freedom), iter(standard_errors(covariance).tolist())
+    for p in model.parameters:
+        if not p.free:
+            yield Estimate(p.name, p.role, p.value, None, None, None, "held")
+            continue
+        error, note = next(errors), "at its bound" if p.value in (p.low, p.high) else ""
+        if p.name in covariance.undetermined:
+            error, note = np.inf, "not determined"
+        low = max(p.value - width * error, -np.inf if p.low is None else p.low)
+        high = min(p.value + width * error, np.inf if p.high is None else p.high)
+        yield Estimate(p.name, p.role, p.value, error, low, high, note)
+
+
+def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
+    fit, covariance, _ = record(model.fit)
+    if model.used:
+        yield "An effect is how far a prediction typically moves for one standard deviation of the input."
+    if unused:
+        yield f"Not used: {_listed([text.name(name) for name in unused])}."
+    for twin in fit.collinear:
+        yield (
+            f"The data can hardly tell {text.name(twin.column)} from {' and '.join(map(text.name, twin.others))}, "
+            f"which explain{'s' * (len(twin.others) == 1)} {twin.share:.1%} of its variance."
+        )
+    if fit.outliers:
+        yield f"Left out as grossly wrong, counting rows from 0: {_listed([str(row) for row in fit.outliers])}."
+    if covariance.undetermined:
+        names = _listed([text.name(name) for name in covariance.undetermined])
+        yield f"The data do not determine {names}: other values fit equally well."
+    if covariance.freedom <= 0:
+        yield "There are no more rows than free parameters, so nothing is known of the errors."
+    yield "Standard errors and intervals are conditional on this structure."
+    if fit.tried:
+        yield (
+            "A search chose it on the same rows, so they and the held-out error are somewhat hopeful; "
+            "fewterms.stability shows how often each input is chosen."
+        )
+
+
+def _parameter_row(p: Estimate) -> tuple[str, ...]:
+    start = (text.name(p.name), text.printable(p.role), text.number(p.value))
+    if p.standard_error is None:
+        return (*start, "", "", p.note)
+    digits = int(np.clip(3 + np.log10(abs(p.value) / p.standard_error or 1), 3, 15)) if p.standard_error else 15
+    return (*start, f"{p.standard_error:.3g}", f"{p.low:.{digits}g} to {p.high:.{digits}g}", p.note)
+
+
+def _input_row(column: Influence) -> tuple[str, ...]:
+    if column.levels is not None:
+        fitted = _listed([text.printable(level) for level in column.levels])
+    else:
+        fitted = "" if column.low is None or column.high is None else f"{column.low:.6g} to {column.high:.6g}"
+    return text.name(column.name), fitted, f"{column.effect:.3g}", f"{column.share:.0%}"
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES:,} more" * (len(names) > MOST_NAMES)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not isfinite(value) else value
