@@ -13,7 +13,9 @@ from fewterms.compare.splits import blocks
 from fewterms.model.columns import select
 from fewterms.model.data import gather
 
-FEWEST_TREES = 30  # at a learning rate of 0.1 these fit 96% of a signal, whatever a few validation rows say
+SMALL = 200  # rows; below this, deep trees overfit and the validation rows are too few to be trusted
+SMALL_DEPTH, SMALL_TREES = 3, 100  # the defaults of scikit-learn's classic boosting, which suit such tables
+FEWEST_TREES = 30  # at a learning rate of 0.1, these fit 96% of a signal
 MOST_TREES = 1000
 PATIENCE = 30  # trees without a gain on the validation rows
 VALIDATION = 0.2
@@ -52,6 +54,7 @@ class BoostingRegressor(RegressorMixin, BaseEstimator):
         weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
         self.trees_ = HistGradientBoostingRegressor(
             max_iter=MOST_TREES,
+            max_depth=SMALL_DEPTH if len(data) < SMALL else None,
             min_samples_leaf=int(np.clip(len(data) // ROWS_PER_LEAF_ROW, 1, LARGEST_LEAF)),
             categorical_features=[name in self.levels_ for name in data.columns],
             early_stopping=True,
@@ -59,7 +62,7 @@ class BoostingRegressor(RegressorMixin, BaseEstimator):
             tol=0,
             random_state=rng.randint(2**31 - 1),
         )
-        labels, count = blocks(data)[0], FEWEST_TREES
+        labels, count = blocks(data)[0], SMALL_TREES if len(data) < SMALL else FEWEST_TREES
         held = (rng.permutation(labels.max() + 1) < VALIDATION * (labels.max() + 1))[labels]
         if not held.all():
             validation = {"X_val": X[held], "y_val": y[held]}

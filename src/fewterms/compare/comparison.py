@@ -61,7 +61,7 @@ def compare(
     margin : float
         How much larger than the best other method's a formula's RMSE may be and still be good enough.
     settings : dict, optional
-        Parameters for the fewterms methods that are given by name and for the forms, such as ``{"effort": 3}``.
+        Parameters for the methods that are given by name, such as ``{"effort": 3}``. Forms take only "loss".
     n_jobs : int, optional
         Runs at a time, as in joblib. The result is the same on any of its back ends.
     random_state : int, RandomState or None
@@ -78,7 +78,7 @@ def compare(
     """
     _check(repeats, test_size, margin)
     data = gather(X, y, sample_weight, groups)
-    estimators = contenders(methods, forms, settings or {})
+    estimators = contenders(methods, forms, settings or {}, data)
     rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
     plan = design(data, split, repeats, test_size, rng)
     table, count = Table(data, plan.splits), len(plan.splits)

@@ -92,11 +92,11 @@ class MethodResult:
 
 @dataclass(frozen=True)
 class Difference:
-    """The test of two methods. `first` is the one with the smaller RMSE, by geometric mean."""
+    """The test of two methods. `first` is the one whose RMSE is typically the smaller."""
 
     first: str
     second: str
-    ratio: float  # the geometric mean of the first's RMSE over the second's
+    ratio: float  # the first's RMSE over the second's, on a typical split
     low: float  # the ratio's 95% interval
     high: float
     test: str

@@ -121,7 +121,7 @@ def _least_squares(terms: list[Expression], data: Data) -> Array:
     triangle = np.empty((0, len(terms) + 2))
     for part, values in _blocks(terms, data, max(BLOCK_ROWS, len(terms))):
         block = np.column_stack([np.ones(len(part)), values, part.y]) * np.sqrt(np.c_[part.weights])
-        triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
     # Below its first row, the triangle is that of the centred terms.
     means, centred = triangle[0, 1:] / triangle[0, 0], triangle[1:, 1:-1]
     scales = _scales(centred, means[:-1])

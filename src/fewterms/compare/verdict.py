@@ -14,17 +14,22 @@ USEFUL = 0.95  # of the error of the training mean; above this, a method explain
 def differences(methods: Sequence[MethodResult], test_to_train: float | None, floor: float) -> tuple[Difference, ...]:
     """Test every pair of methods that never failed. Errors under `floor` are all equally exact.
 
-    The paired test takes logarithms: splits differ in difficulty by a factor, not by an amount.
+    The paired test takes the contrast ``(a - b) / (a + b)`` of two errors, because splits differ in difficulty by a
+    factor and not by an amount. Unlike a logarithm it is bounded, so one error near zero cannot swamp the others.
     """
     errors = {m.name: np.maximum([run.rmse for run in m.runs], floor) for m in methods if not m.failures}
     tested = []
-    for first, second in combinations(sorted(errors, key=lambda name: np.log(errors[name]).mean()), 2):
-        paired = corrected_paired_test(np.log(errors[first]), np.log(errors[second]), test_to_train or 0.0)
+    for first, second in combinations(errors, 2):
+        contrast = np.tanh((np.log(errors[first]) - np.log(errors[second])) / 2)
+        if contrast.mean() > 0:
+            first, second, contrast = second, first, -contrast
+        paired = corrected_paired_test(contrast, np.zeros_like(contrast), test_to_train or 0.0)
         test, p = "corrected paired t", paired.p
         if test_to_train is None:
             _, _, test, p = independent_test(errors[first], errors[second])
-        with np.errstate(over="ignore"):
-            ratio, low, high = np.exp([paired.mean, paired.low, paired.high]).tolist()
+        ends = np.clip([paired.mean, paired.low, paired.high], -1, 1)
+        with np.errstate(divide="ignore"):
+            ratio, low, high = ((1 + ends) / (1 - ends)).tolist()
         tested.append((first, second, ratio, low, high, test, p))
     adjusted = holm([pair[-1] for pair in tested]).tolist()
     return tuple(Difference(*pair, p, p <= LEVEL) for pair, p in zip(tested, adjusted, strict=True))
@@ -71,7 +76,7 @@ def verdict(
 def _against(test: Difference, formula: str, ratio: float, margin: float) -> tuple[Answer, str]:
     """Yes needs evidence that the formula is within the margin, which a mere lack of significance is not.
 
-    `ratio` is of the plain means, which one wild fit moves far more than it does the test's geometric mean.
+    `ratio` is of the plain means, which one wild fit moves far more than it does the test's typical ratio.
     """
     ahead, limit = test.first == formula, 1 + margin
     with np.errstate(divide="ignore"):
@@ -83,7 +88,10 @@ def _against(test: Difference, formula: str, ratio: float, margin: float) -> tup
         return "no", f"The gap is significant, and more than the margin of {margin:.0%}."
     if high <= limit:
         return "probably not", "It usually does as well, but some of its fits are far off."
-    doubt = f"the margin of {margin:.0%}, but the runs leave room for anything from {low:.3g} to {high:.3g} times."
+    if low > limit and ratio > limit:
+        return "probably not", f"That is past the margin of {margin:.0%}, but not significant among so many tests."
+    room = f"anything from {low:.3g} to {high:.3g} times" if high < np.inf else f"anything above {low:.3g} times"
+    doubt = f"the margin of {margin:.0%}, but the runs leave room for {room}."
     return ("probably", f"That is within {doubt}") if ratio <= limit else ("probably not", f"That is past {doubt}")
 
 
