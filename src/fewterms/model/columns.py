@@ -141,7 +141,7 @@ def _read(values: NDArray[Any], column: Input) -> NDArray[Any]:
 def _from_mapping(X: Mapping[Any, Any], inputs: Sequence[Input], used: Sequence[Input]) -> tuple[list[Any], int]:
     """A single value stands for a whole column of it."""
     _require(used, X)
-    cells = [np.asanyarray(X[column.name]) for column in used]
+    cells = [as_array(X[column.name]) for column in used]
     sizes = {values.size for values in cells if values.size != 1}
     rows = max(sizes or {_length(X[column.name]) for column in inputs if column.name in X} - {1}, default=1)
     for column, values in zip(used, cells, strict=True):

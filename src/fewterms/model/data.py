@@ -120,7 +120,7 @@ def _weighted(data: Data, sample_weight: Any) -> Data:
 def _columns(X: Any) -> dict[str, NDArray[Any]]:
     frame = as_frame(X)
     if isinstance(X, Mapping):
-        cells = {name: (np.asanyarray(X[key]), False) for name, key in by_name(X).items()}
+        cells = {name: (as_array(X[key]), False) for name, key in by_name(X).items()}
     elif frame is None:
         array = as_array(X)
         if array.ndim != 2:

@@ -1,36 +1,133 @@
 """The model file: versioned JSON that holds data only."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, get_args
 
+import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import SchemaValidator
 
 from fewterms.atomic import replacing
+from fewterms.model.expression import Expression
 from fewterms.model.model import Model
+from fewterms.model.parts import Parameter
+from fewterms.model.text import printable
+from fewterms.model.validity import MOST_DEPTH, check, check_depth
+
+FORMAT = "fewterms model"
+VERSION = 1
+MOST_BYTES = 200_000_000  # nearly all of a large file is the covariance; this holds that of 2,500 parameters
+MOST_OBJECTS = 500_000  # nodes of the formula, columns and parameters together
+LONGEST_MESSAGE = 300
 
 
 @dataclass(frozen=True)
-class _File:
-    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
+class _Header:
+    """What every version of the file has."""
+
+    __pydantic_config__ = ConfigDict(strict=True)
 
     format: Literal["fewterms model"]
-    version: Literal[1]
+    version: int
+
+
+@dataclass(frozen=True)
+class _File(_Header):
+    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
+
     model: Model
 
 
-_ADAPTER = TypeAdapter(_File)
+def _impatient(schema: Any) -> Any:
+    """A schema whose lists stop at their first fault, so that a million faults take no longer than one."""
+    if isinstance(schema, list):
+        return [_impatient(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    parts = {key: _impatient(part) for key, part in schema.items()}
+    return parts | {"fail_fast": True} if schema.get("type") == "tuple" else parts
+
+
+_KINDS = {kind.__name__ for kind in get_args(Expression)}
+_HEADER = TypeAdapter(_Header)
+_FILE = SchemaValidator(_impatient(TypeAdapter(_File).core_schema))
 
 
 def save(model: Model, path: str | PathLike[str]) -> None:
+    """Write a model, but only as a file that `load` opens."""
+    try:
+        check_depth(model.body)
+        content = json.dumps(_File(FORMAT, VERSION, model), default=_plain, separators=(",", ":")).encode()
+        _parse(content)
+    except ValueError as error:
+        raise ValueError(f"this model cannot be saved: {_line(error)}") from None
     with replacing(path) as temporary:
-        temporary.write_bytes(_ADAPTER.dump_json(_File("fewterms model", 1, model), exclude_defaults=True))
+        temporary.write_bytes(content)
 
 
 def load(path: str | PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote."""
+    """Read a model that `Model.save` wrote.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a sound model. The message names the first fault.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from fewterms.model import Column, Input
+    >>> with TemporaryDirectory() as folder:
+    ...     Model("area", (Input("side"),), Column("side") ** 2, ()).save(f"{folder}/area.json")
+    ...     load(f"{folder}/area.json")
+    <Model area = side**2>
+    """
+    with Path(path).open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
     try:
-        return _ADAPTER.validate_json(Path(path).read_bytes()).model
-    except ValidationError as error:
-        raise ValueError(f"{path} is not a fewterms model file: {error.errors()[0]['msg']}") from None
+        return _parse(content.removeprefix(b"\xef\xbb\xbf"))  # the mark that some editors put before UTF-8
+    except ValueError as error:
+        raise ValueError(f"{printable(str(path))} cannot be read as a fewterms model: {_line(error)}") from None
+
+
+def _parse(content: bytes) -> Model:
+    if len(content) > MOST_BYTES:
+        raise ValueError(f"it is larger than the limit of {MOST_BYTES // 10**6} MB")
+    if content.count(b"{") > MOST_OBJECTS:
+        raise ValueError(f"it has more parts than the limit of {MOST_OBJECTS:,}")
+    if (version := _HEADER.validate_json(content).version) > VERSION:
+        raise ValueError(f"it is in version {version} of the format, from a newer fewterms; upgrade to read it")
+    if version != VERSION:
+        raise ValueError(f"the format has no version {version}")
+    model = _FILE.validate_json(content).model
+    check(model)
+    return model
+
+
+def _plain(value: Any) -> Any:
+    """A record as a JSON object, without the fields that have their default."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if not is_dataclass(value):
+        raise ValueError(f"it holds a {type(value).__name__}")
+    if isinstance(value, Parameter):  # JSON has no infinity, and an infinite bound is none
+        low, high = (None if bound in (-np.inf, np.inf) else bound for bound in (value.low, value.high))
+        value = replace(value, low=low, high=high)
+    pairs = ((field, getattr(value, field.name)) for field in fields(value))
+    return {field.name: item for field, item in pairs if field.default is MISSING or item != field.default}
+
+
+def _line(error: ValueError) -> str:
+    message = str(error)
+    if isinstance(error, ValidationError):
+        # A node of the formula is tried as each kind in turn, and the attempt that got farthest is the telling one.
+        found = error.errors(include_url=False, include_context=False, include_input=False)
+        fault = max(found, key=lambda e: (len(e["loc"]), e["type"] not in ("missing", "unexpected_keyword_argument")))
+        place = ".".join(str(step) for step in fault["loc"] if step not in _KINDS)
+        message = f"{fault['msg']} at {place}" if place else fault["msg"]
+        if "recursion" in fault["msg"].lower():
+            message = f"it is nested deeper than the limit of {MOST_DEPTH}"
+    return printable(message[:LONGEST_MESSAGE])

@@ -37,7 +37,7 @@ class Loss:
 
     def __str__(self) -> str:
         name = LOSSES[self.log + 2 * self.huber]
-        return name if self.threshold is None else f"{name}:{self.threshold:g}"
+        return name if self.threshold is None else f"{name}:{float(self.threshold)!r}".removesuffix(".0")
 
     def scale(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Targets or predictions on the scale where errors are measured."""

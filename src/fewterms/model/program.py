@@ -53,8 +53,8 @@ class Program:
             if node not in self._registers:
                 self.leaves.append((len(self._registers), node))
             return self._registers.setdefault(node, len(self._registers))
-        args = [self._register(arg) for arg in node.args]
-        if len(args) == 1:
+        args = map(self._register, node.args)  # lazily, so that each term is added before the next one is made
+        if len(node.args) == 1:
             return self._step(node.op, *args)
         return reduce(lambda left, right: self._step(node.op, left, right), args)
 

@@ -19,7 +19,7 @@ MARGIN = 3  # a row within a tenth of each column's range from a box is near it
 MOST_BOXES = 64  # one bit each in a 64-bit word
 FEWEST_ROWS = 8  # in a box, so that none gives a row away
 ROWS_PER_AXIS = 3  # with fewer, a box in many dimensions misses most new rows from the same source
-SLACK = 2.0  # n rows fall short of each end of their source by width/n, on average; a box allows twice that
+SLACK = 3.0  # n rows fall short of each end of their source by width/n, on average; a box allows a few times that
 
 
 @dataclass(frozen=True, slots=True)

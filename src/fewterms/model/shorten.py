@@ -27,7 +27,7 @@ def shorten(model: Model, tangent: Tangent, pulls: Floats, loss: Loss) -> tuple[
         # A move d changes the sum of squares by -2 d J'e + |J d|^2, and roundings add up like random steps. At a
         # minimum J'e is 0, and what a sample shows of it is noise.
         reach = min(pull, error) / tangent.lengths
-        cosines = np.abs(tangent.slopes @ (pulls / pull)) / tangent.lengths if sample.whole else 0.0
+        cosines = np.abs(tangent.slopes @ (pulls / pull)) / tangent.lengths if sample.whole else np.zeros(1)
         harmless = reach * np.fmin(SQUARES**0.5, SQUARES / (2 * cosines)) / len(free) ** 0.5
         standard = norm(tangent.root) * pull / max(sample.rows - tangent.rank, 1) ** 0.5
         allowed = np.fmin(harmless, np.fmin(OF_ITSELF * values, OF_ITS_ERROR * standard))

@@ -25,7 +25,19 @@ def name(column: str) -> str:
     """A column's name, in backticks unless it can be read as nothing else."""
     if column.isidentifier() and not keyword.iskeyword(column) and column not in OPERATIONS:
         return column
-    return "`" + printable(column).replace("`", "``") + "`"
+    return _quoted(column)
+
+
+def _level(level: str) -> str:
+    return (
+        level
+        if level and level == level.strip() and level.isprintable() and not {*level} & {*"[]`"}
+        else _quoted(level)
+    )
+
+
+def _quoted(text: str) -> str:
+    return "`" + printable(text).replace("`", "``") + "`"
 
 
 def printable(text: str) -> str:
@@ -53,7 +65,7 @@ def write(expression: Expression, parameters: Mapping[str, Parameter], *, symbol
             case Column(column):
                 return name(column), ATOM
             case Level(column, level):
-                return f"[{name(column)} = {printable(level)}]", ATOM
+                return f"[{name(column)} = {_level(level)}]", ATOM
             case Symbol(parameter) if symbolic and parameters[parameter].free:
                 return name(parameter), ATOM
             case Symbol(parameter):

@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from fewterms.model import Parameter
+
+NIST = {
+    "DanWood": "b1*x**b2",
+    "Lanczos3": "b1*exp(-b2*x) + b3*exp(-b4*x) + b5*exp(-b6*x)",
+    "Gauss1": "b1*exp(-b2*x) + b3*exp(-(x-b4)**2/b5**2) + b6*exp(-(x-b7)**2/b8**2)",
+    "Eckerle4": "(b1/b2)*exp(-0.5*((x-b3)/b2)**2)",
+    "MGH17": "b1 + b2*exp(-x*b4) + b3*exp(-x*b5)",
+    "Misra1a": "b1*(1-exp(-b2*x))",
+    "Longley": "B0 + B1*x1 + B2*x2 + B3*x3 + B4*x4 + B5*x5 + B6*x6",
+    "Pontius": "B0 + B1*x + B2*x**2",
+}
+
+
+def errors(model):
+    return np.array([p.standard_error for p in model.summary().parameters])
+
+
+@pytest.mark.parametrize("name", NIST)
+def test_standard_errors_are_nists_certified_ones(shared_data, fitted, name):
+    table = pd.read_csv(shared_data / "nist" / f"{name}.csv")
+    certified = pd.read_csv(shared_data / "nist" / "certified.csv").query("dataset == @name")
+    start = dict(zip(certified.parameter, certified.value, strict=True))
+    model = fitted(NIST[name], table.drop(columns="y"), table.y, move=False, **start)
+    assert errors(model) == pytest.approx(certified.std_dev.to_numpy(), rel=2e-5, abs=0)
+    assert [p.value for p in model.parameters] == pytest.approx(list(certified.value), rel=1e-5, abs=0)
+
+
+def test_a_log_loss_gives_the_intervals_of_a_line_through_the_logarithms(fitted, rng):
+    x = rng.uniform(1, 9, 15)
+    y = 2 * x**1.5 * rng.lognormal(0, 0.2, 15)
+    line = stats.linregress(np.log(x), np.log(y))
+    b = fitted("a*x**b", {"x": x}, y, loss="log", a=1, b=1).summary(level=0.8).parameters[1]
+    assert (b.low, b.high) == pytest.approx(stats.t.interval(0.8, 13, line.slope, line.stderr), rel=1e-4)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1, 1e300])
+def test_weights_count_by_their_ratios(fitted, rng, scale):
+    x, sd = rng.uniform(1, 9, 40), rng.uniform(0.1, 3, 40)
+    y = x + rng.normal(0, sd)
+    expected = np.diag(np.polyfit(x, y, 1, w=1 / sd, cov=True)[1]) ** 0.5
+    assert errors(fitted("a*x + b", {"x": x}, y, scale / sd**2, a=1, b=1)) == pytest.approx(expected, rel=1e-5)
+
+
+def test_groups_give_the_jackknifes_standard_errors(fitted, rng):
+    groups = rng.integers(0, 12, 200)
+    x = groups + rng.uniform(0, 1, 200)
+    y = x + rng.normal(size=12)[groups] + rng.normal(0, 0.2, 200)
+    moves = [np.polyfit(x[groups != g], y[groups != g], 1) - np.polyfit(x, y, 1) for g in range(12)]
+    model = fitted("a*x + b", {"x": x}, y, groups=groups, a=1, b=1)
+    assert errors(model) == pytest.approx(np.sqrt(11 / 12 * np.sum(np.square(moves), axis=0)), rel=1e-4)
+    assert model.summary().degrees_of_freedom == 11
+
+
+@pytest.mark.parametrize("loss", ["huber", "huber:0.01"])
+def test_hubers_standard_errors_match_the_scatter_of_repeated_fits(fitted, rng, loss):
+    x = np.linspace(-1, 1, 150)
+    models = [fitted("a*x", {"x": x}, x + rng.standard_t(1.5, 150), loss=loss, a=1) for _ in range(60)]
+    scatter = np.std([model.parameters[0].value for model in models])
+    assert np.mean([errors(model) for model in models]) == pytest.approx(scatter, rel=0.25)
+
+
+def test_parameters_that_the_data_do_not_fix_are_named_and_the_rest_keep_their_errors(fitted, rng):
+    x = rng.uniform(1, 5, 30)
+    y = 1 + 2 * x + rng.normal(size=30)
+    summary = fitted("c + a*b*x", {"x": x}, y, a=1, b=3, c=1).summary()
+    assert [p.standard_error for p in summary.parameters] == pytest.approx(
+        [np.inf, np.inf, stats.linregress(x, y).intercept_stderr], rel=1e-5
+    )
+    assert "do not determine a, b" in str(summary)
+
+
+def test_as_many_parameters_as_rows_leave_the_errors_unknown(fitted):
+    model = fitted("a + b*x", {"x": [1, 2]}, [1, 3.5], a=1, b=1)
+    assert model.fit.held_out_error is None
+    assert np.isinf(errors(model)).all()
+    assert np.isinf(model.predict_interval({"x": [1.5]})).all()
+    assert "nothing is known" in str(model.summary())
+    assert json.loads(json.dumps(model.summary().to_dict(), allow_nan=False))["parameters"][0]["low"] is None
+
+
+def test_held_and_bounded_parameters_say_so(fitted, rng):
+    x = rng.uniform(1, 5, 30)
+    start = {"a": 1, "b": Parameter("b", 1.5, free=False), "c": Parameter("c", 1.0, low=0.0)}
+    _, b, c = fitted("a*x**b + c", {"x": x}, x**1.5 - 2 + rng.normal(0, 0.1, 30), **start).summary().parameters
+    assert (b.note, b.standard_error, c.note, c.low) == ("held", None, "at its bound", 0)
+
+
+def test_inputs_are_ranked_by_effect_and_collinear_ones_are_named(fitted, rng):
+    X = {name: rng.normal(size=300) for name in ("weak", "strong", "p", "q", "idle")}
+    X |= {"sum": X["p"] + X["q"], "twin": 5 * X["weak"] + rng.normal(0, 0.1, 300)}
+    y = X["weak"] + 6 * X["strong"] + 2 * X["sum"] + rng.normal(0, 0.1, 300)
+    summary = fitted("a*weak + b*strong + c*Column('sum')", X, y, a=1, b=1, c=1).summary()
+    expected = {name: slope * X[name].std() for name, slope in (("strong", 6), ("sum", 2), ("weak", 1))}
+    assert [c.name for c in summary.inputs] == list(expected)
+    assert [c.effect for c in summary.inputs] == pytest.approx(list(expected.values()), rel=0.02)
+    assert (summary.inputs[0].low, summary.inputs[0].high) == (X["strong"].min(), X["strong"].max())
+    assert {twin.column: twin.others for twin in summary.collinear} == {"weak": ("twin",), "sum": ("p", "q")}
+    assert summary.unused == ("p", "q", "idle", "twin")
+    assert "conditional on this structure" in str(summary)
+
+
+def test_names_stay_text_in_a_terminal_and_a_notebook(fitted, rng):
+    X = {"<b>\x1b[2J": rng.normal(size=20), "c": ["<i>\x07", "x]"] * 10}
+    summary = fitted(r"a*Column('<b>\x1b[2J') + Level('c', 'x]')", X, rng.normal(size=20), a=1).summary()
+    assert str(summary).replace("\n", "").isprintable()
+    assert "&lt;b&gt;" in summary._repr_html_()
+    assert not any(tag in summary._repr_html_() for tag in ("<b>", "<i>"))
+
+
+def test_a_model_that_was_never_fitted_says_so(written):
+    with pytest.raises(ValueError, match="no record of a fit"):
+        written("a*x", {"x": [1]}, a=1).summary()
