@@ -63,3 +63,12 @@ def test_boosting_takes_many_levels_new_levels_and_any_scale():
     predicted = trees.predict(pd.DataFrame({"part": ["p0", "p1", "new"], "x": 0.5}))
     assert 1e60 * predicted == pytest.approx([0, 1, 0], abs=0.06)
     assert trees.size_ >= 60
+
+
+def test_boosting_learns_levels_of_a_few_rows():
+    X, y = pd.DataFrame({"alloy": list("abc") * 4}), np.arange(12) % 3
+    assert BoostingRegressor(random_state=0).fit(X, y).score(X, y) > 0.99
+
+
+def test_two_rows_get_no_curvature():
+    assert QuadraticSurfaceRegressor().fit([[1.13, 1.9], [1.52, 1.21]], [1, 2]).model_.n_parameters == 3

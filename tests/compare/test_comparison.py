@@ -157,6 +157,12 @@ def test_the_command_ends_with_the_verdict(csv):
     assert done.stdout.splitlines()[-1].startswith("Is a formula good enough for this table? Yes.")
 
 
+def test_the_command_writes_a_report_but_never_over_its_table(csv, tmp_path):
+    command(csv, "--methods", "line", "--report", str(tmp_path / "page.html"))
+    assert "10 random splits" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "would overwrite it" in command(csv, "--methods", "line", "--report", csv).stderr
+
+
 def test_the_command_prints_json_with_the_files_row_numbers(csv):
     result = json.loads(command(csv, "--methods", "line", "--group", "batch", "--json").stdout)
     assert result["design"] == "6 random splits, each tested on 1 of the 6 groups."

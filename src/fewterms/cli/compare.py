@@ -3,14 +3,19 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
-from fewterms.cli.output import say, say_json, say_table
+from fewterms.cli.output import check_writable, say, say_json, say_table
 from fewterms.cli.reading import read, selected
+
+if TYPE_CHECKING:
+    from fewterms.compare import Comparison
+    from fewterms.tables import Selection
 
 METHODS_HELP = "As a,b,c: line, quadratic, boosting, or any method of `fit`. Default: formula,line,quadratic,boosting."
 SPLIT_HELP = "random: a new split each run. largest:COLUMN: test on its largest values. fixed: one random split."
@@ -43,6 +48,7 @@ def compare(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Send the runs to the workers of this Dask scheduler.")
     ] = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Write the result as an HTML page.")] = None,
     as_json: options.Json = False,
     *,
     reading: options.Reading,
@@ -51,6 +57,7 @@ def compare(
     from fewterms import compare as comparing
     from fewterms.compare.contenders import DEFAULT_METHODS
 
+    check_writable(report, table)
     source = read(table, reading)
     data = selected(source, target, aside=as_json, inputs=inputs, ignore=ignore, weight=weight, sd=sd, group=group)
     kind, colon, column = split.partition(":")
@@ -73,17 +80,32 @@ def compare(
             verbose=sys.stderr.isatty(),
         )
     if as_json:
-        plain = result.to_dict()
-        for run in (run for method in plain["methods"] for run in method["runs"]):
+        say_json(_plain(result, data))
+    else:
+        _say(result)
+    if report is not None:
+        from fewterms.report import save
+
+        save(report, result)
+
+
+def _plain(result: "Comparison", data: "Selection") -> dict[str, Any]:
+    """The result as plain data, with rows named by their numbers in the file."""
+    plain = result.to_dict()
+    for method in plain["methods"]:
+        for run in method["runs"]:
             run["undefined"] = data.rows[list(run["undefined"])]
-        say_json({**plain, "table": data.to_dict()})
-        return
+    return {**plain, "table": data.to_dict()}
+
+
+def _say(result: "Comparison") -> None:
     say(result.design)
     for header, *rows in (result.score_table(), result.difference_table()):
         if rows:
             say()
             say_table(header, rows)
-    say("\n".join(["", *result.notes, *[""] * bool(result.notes), str(result.verdict)]))
+    for paragraph in (*result.notes, result.verdict):
+        say(f"\n{paragraph}")
 
 
 @contextmanager

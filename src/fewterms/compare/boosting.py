@@ -20,6 +20,7 @@ MOST_TREES = 1000
 PATIENCE = 30  # trees without a gain on the validation rows
 VALIDATION = 0.2
 MOST_LEVELS = 255  # scikit-learn's limit; rarer levels are pooled
+MOST_INDICATORS = 16  # its own splits on levels ignore those of under ten rows, so a few levels get a column each
 ROWS_PER_LEAF_ROW = 50  # scikit-learn's 20 rows a leaf could not split a table of 30 rows at all
 LARGEST_LEAF = 10
 
@@ -50,13 +51,13 @@ class BoostingRegressor(RegressorMixin, BaseEstimator):
         }
         # The trees keep their gradients in float32, so they get a target of size one.
         self.centre_, self.scale_ = data.y.mean(), np.ptp(data.y) or 1.0
-        X, y = self._coded(data.columns), (data.y - self.centre_) / self.scale_
+        (X, categorical), y = self._coded(data.columns), (data.y - self.centre_) / self.scale_
         weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
         self.trees_ = HistGradientBoostingRegressor(
             max_iter=MOST_TREES,
             max_depth=SMALL_DEPTH if len(data) < SMALL else None,
             min_samples_leaf=int(np.clip(len(data) // ROWS_PER_LEAF_ROW, 1, LARGEST_LEAF)),
-            categorical_features=[name in self.levels_ for name in data.columns],
+            categorical_features=categorical,
             early_stopping=True,
             n_iter_no_change=PATIENCE,
             tol=0,
@@ -78,9 +79,15 @@ class BoostingRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The trees' value for each row."""
         columns, _ = select(X, self.inputs_, self.inputs_)
-        return self.centre_ + self.scale_ * self.trees_.predict(self._coded(columns))
+        return self.centre_ + self.scale_ * self.trees_.predict(self._coded(columns)[0])
 
-    def _coded(self, columns: dict[str, NDArray[Any]]) -> NDArray[np.float64]:
-        """Levels as whole numbers. One that is rare or new gets NaN, which the trees treat as a level of its own."""
-        codes = {name: levels.get_indexer(columns[name]) for name, levels in self.levels_.items()}
-        return np.column_stack([*(columns | {n: np.where(c < 0, np.nan, c) for n, c in codes.items()}).values()])
+    def _coded(self, columns: dict[str, NDArray[Any]]) -> tuple[NDArray[np.float64], list[bool]]:
+        """The inputs as numbers, and which of them are codes of levels. A rare or new level has the code NaN."""
+        plain, coded = [values for name, values in columns.items() if name not in self.levels_], []
+        for name, levels in self.levels_.items():
+            codes = levels.get_indexer(columns[name])
+            if len(levels) <= MOST_INDICATORS:
+                plain += [codes == code for code in range(len(levels))]
+            else:
+                coded.append(np.where(codes < 0, np.nan, codes))
+        return np.column_stack(plain + coded).astype(float), [False] * len(plain) + [True] * len(coded)

@@ -73,6 +73,8 @@ class QuadraticSurfaceRegressor(LineRegressor):
 
     def _terms(self, data: Data) -> list[Expression]:
         names = [column.name for column in data.inputs if column.low != column.high]
+        if conditions(data).max() < 2:  # two points show no curvature
+            return super()._terms(data)
         if len(names) > MOST_CURVED:
             kept = set(sorted(names, key=lambda name: -_relevance(data.columns[name], data.y))[:MOST_CURVED])
             names = [name for name in names if name in kept]

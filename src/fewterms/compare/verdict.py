@@ -51,6 +51,8 @@ def verdict(
     answer: Answer
     if mean_error <= floor:
         answer, reason = "yes", "The target is a constant."
+    elif all(run.rmse <= floor for run in formula.runs):
+        answer, reason = "yes", f"{best} is exact on every test row."
     elif error > USEFUL * mean_error:
         answer, reason = "no", f"{best} predicts little or no better than the target's mean"
         better = rival is not None and errors[rival] <= USEFUL * mean_error
@@ -90,7 +92,7 @@ def _against(test: Difference, formula: str, ratio: float, margin: float) -> tup
         return "probably not", "It usually does as well, but some of its fits are far off."
     if low > limit and ratio > limit:
         return "probably not", f"That is past the margin of {margin:.0%}, but not significant among so many tests."
-    room = f"anything from {low:.3g} to {high:.3g} times" if high < np.inf else f"anything above {low:.3g} times"
+    room = f"anything from {low:.3g} to {high:.3g} times" if high < np.inf else "a ratio of any size above it"
     doubt = f"the margin of {margin:.0%}, but the runs leave room for {room}."
     return ("probably", f"That is within {doubt}") if ratio <= limit else ("probably not", f"That is past {doubt}")
 
