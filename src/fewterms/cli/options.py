@@ -48,6 +48,7 @@ class Reading:
     categories: Annotated[
         list[str] | None, Option(metavar="COLUMNS", help="Columns to read as categories, whatever they hold.")
     ] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or cp1252.")] = None
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:

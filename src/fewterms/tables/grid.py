@@ -1,0 +1,128 @@
+"""A file's cells before any meaning is given to them. Every format is brought to this one shape."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewterms.model.data import MOST_COLUMNS
+from fewterms.model.text import number
+
+HEAD_ROWS = 1_000  # the header is looked for among this many rows,
+HEAD_CELLS = 50_000  # or fewer in a wide table,
+FEWEST_HEAD_ROWS = 20  # but at least these
+MOST_PADDING = 20_000_000  # empty cells added to make the rows equally long
+
+
+def head_is_full(rows: int, cells: int) -> bool:
+    """Whether this many rows, with this many cells that hold something, are enough to see a table's layout."""
+    return rows >= HEAD_ROWS or (rows >= FEWEST_HEAD_ROWS and cells >= HEAD_CELLS)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column. A cell is ``texts[code]``; where its code is -1 it is a stored number, or empty if that is NaN."""
+
+    numbers: NDArray[np.float64]
+    codes: NDArray[np.int32]
+    texts: list[str]  # each is read once, however many rows hold it
+
+    @classmethod
+    def of(cls, pieces: Sequence[NDArray[Any]]) -> "Cells":
+        """From runs of rows, each an array of numbers or of objects: text, numbers, dates, truth values or None."""
+        rows = sum(map(len, pieces))
+        numbers, codes = np.full(rows, np.nan), np.full(rows, -1, dtype=np.int32)
+        known: dict[str, int] = {}
+        end = 0
+        for piece in pieces:
+            run = slice(end, end := end + len(piece))
+            if piece.dtype.kind in "fiu":
+                numbers[run] = piece
+                continue
+            cells = piece.tolist()
+            if set(map(type, cells)) != {str}:
+                numbers[run] = [cell if type(cell) in (int, float) else np.nan for cell in cells]
+                cells = ["" if cell is None or type(cell) in (int, float) else str(cell) for cell in cells]
+            codes[run] = [known.setdefault(cell, len(known)) if cell else -1 for cell in cells]
+        return cls(numbers, codes, list(known))
+
+    def __getitem__(self, rows: Any) -> "Cells":
+        """Some rows, with only the texts that they hold."""
+        codes = self.codes[rows]
+        held = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=1))
+        renumbered = np.full(len(self.texts) + 1, -1, dtype=np.int32)
+        renumbered[held] = np.arange(len(held))
+        return Cells(self.numbers[rows], renumbered[codes], [self.texts[code] for code in held.tolist()])
+
+    def each(self, meanings: Sequence[Any] | NDArray[Any], otherwise: Any) -> NDArray[Any]:
+        """For each row the meaning of its text, given one for each of `texts`."""
+        return np.append(np.asarray(meanings, dtype=np.asarray(otherwise).dtype), otherwise)[self.codes]
+
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        return self.each([bool(text.strip()) for text in self.texts], False) | ~np.isnan(self.numbers)
+
+    def written(self) -> list[str]:
+        """Every cell as text."""
+        texts = np.array([*self.texts, ""], dtype=object)[self.codes]
+        stored = ~np.isnan(self.numbers)
+        texts[stored] = [number(value) for value in self.numbers[stored].tolist()]
+        return list(texts)
+
+    def as_text(self) -> "Cells":
+        return self if np.isnan(self.numbers).all() else Cells.of([np.array(self.written(), dtype=object)])
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a table was saved, so that one made from it can be saved alike."""
+
+    separator: str | None = None  # None in a format that is not text
+    plain_utf8: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Columns of equal length; position 0 is the file's row 1."""
+
+    columns: list[Cells]
+    head: list[list[str]]  # the first rows as text, each as long as it was written
+    blank: NDArray[np.bool_]  # rows that hold nothing
+    dialect: Dialect = Dialect()
+    verbatim: Callable[[], "Grid"] | None = None  # reads again, if numbers were parsed and their spelling dropped
+    names: list[str] | None = None  # in a format that stores them apart from the rows
+    categories: tuple[str, ...] = ()  # columns that the format declares to be
+    remarks: tuple[str, ...] = ()
+
+
+def transposed(rows: Sequence[Sequence[Any]]) -> list[NDArray[np.object_]]:
+    """Rows of any lengths as columns, padded with empty cells."""
+    width = max(map(len, rows), default=0)
+    check_width(width)
+    if width * len(rows) - sum(map(len, rows)) > MOST_PADDING:
+        row = next(row for row, cells in enumerate(rows, 1) if len(cells) == width)
+        raise ValueError(f"row {row} has {width:,} cells, far more than the other rows")
+    return [np.fromiter(column, dtype=object, count=len(rows)) for column in zip_longest(*rows, fillvalue="")]
+
+
+def check_width(width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise ValueError(f"the table has {width:,} columns, and the limit is {MOST_COLUMNS:,}")
+
+
+def blank_rows(columns: Sequence[Cells], rows: int) -> NDArray[np.bool_]:
+    filled = np.zeros(rows, dtype=bool)
+    for cells in columns:
+        filled |= cells.filled
+    return ~filled
+
+
+def piece_of(series: pd.Series) -> NDArray[Any]:
+    """A pandas column as a run of rows for `Cells.of`."""
+    if series.dtype.kind in "fiu":
+        return series.to_numpy(dtype=np.float64, na_value=np.nan)
+    return np.where(series.isna(), "", series.astype(str).to_numpy(dtype=object))
