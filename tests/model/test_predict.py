@@ -99,7 +99,7 @@ def test_a_bad_table_gets_an_error_that_names_the_cause(model, X, message):
         ("exp(x) - exp(x)", 1000, "overflows"),
     ],
 )
-@pytest.mark.parametrize("rows", [1, 30_000])
+@pytest.mark.parametrize("rows", [1, 40_000])
 def test_an_undefined_row_is_named_and_the_others_can_be_had(written, formula, bad, reason, rows):
     X = {"x": np.r_[np.ones(rows - 1), bad], "z": np.ones(rows)}
     model = written(f"z + ({formula})", X)
@@ -107,6 +107,38 @@ def test_an_undefined_row_is_named_and_the_others_can_be_had(written, formula, b
         model.predict(X)
     values, faults = model.evaluate(X)
     assert np.flatnonzero(np.isnan(values)).tolist() == list(faults) == [rows - 1]
+
+
+@pytest.mark.parametrize("zero", [False, True])
+def test_many_rows_agree_with_numpy_to_rounding(written, rng, zero):
+    u, v, w = rng.lognormal(0, 3, 40_000), rng.uniform(0, 5, 40_000), rng.normal(size=40_000)
+    v[20_000] *= not zero
+    formula = "a*u**b*v**0.7*exp(-w) + exp(w)/u**0.5 + (w*w)**3*u**-2 + (v + 1)**w + w**8 + v**0"
+    X = {"u": u, "v": v, "w": w}
+    expected = eval(formula, X | {"a": 2, "b": -1.3, "exp": np.exp})
+    np.testing.assert_allclose(written(formula, X, a=2, b=-1.3).predict(X), expected, rtol=2e-14)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        dict,
+        pd.DataFrame,
+        lambda X: pd.DataFrame(X, dtype="category"),
+        pl.DataFrame,
+        lambda X: pl.DataFrame(X).cast(pl.Categorical),
+        pa.table,
+        lambda X: pa.table({"c": pa.array(X["c"]).dictionary_encode()}),
+    ],
+)
+def test_categories_are_read_from_every_kind_of_table(written, kind):
+    model = written("3*Level('c', 'q')", {"c": ["p", "q"]})
+    assert model.predict(kind({"c": ["q", "p", "q"]})).tolist() == [3, 0, 3]
+    assert model.predict(kind({"c": ["q"]})).tolist() == [3]
+    assert list(model.evaluate(kind({"c": ["q", None, "r"]}))[1].values()) == [
+        "column 'c' is empty",
+        "column 'c' has a level the fit never saw, 'r'",
+    ]
 
 
 def test_an_overflow_that_the_formula_absorbs_is_no_fault(written):
@@ -122,13 +154,13 @@ def test_levels_are_matched_by_name_and_a_new_one_is_refused(written):
 
 
 def test_memory_beside_the_result_does_not_grow_with_the_rows(written):
-    X = np.ones((500_000, 2), dtype=np.float32)
+    X = np.ones((2_000_000, 2), dtype=np.float32)
     model = written(" + ".join(f"x0**{i}.5*x1" for i in range(10)), X[:1])
     tracemalloc.start()
     result = model.predict(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < result.nbytes + 1_000_000
+    assert peak < 1.2 * result.nbytes
 
 
 def test_terms_add_up_and_a_used_model_pickles(written):

@@ -6,8 +6,10 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 
+from fewterms.model.labels import Labels, is_empty
 from fewterms.model.parts import Input
 
 
@@ -40,7 +42,7 @@ def as_frame(X: Any) -> Any:
 def values_of(series: Any) -> NDArray[Any]:
     """A frame's column as an array, with None or NaN where it is empty."""
     if series.dtype.is_numeric():
-        return series.cast(nw.Float64).to_numpy()
+        return (series if series.dtype == nw.Float64 else series.cast(nw.Float64)).to_numpy()
     if series.dtype.is_temporal():
         raise ValueError(f"column {series.name!r} holds dates or times; convert it to a number, such as days")
     values = np.fromiter(series.to_list(), dtype=object, count=len(series))
@@ -58,15 +60,10 @@ def by_name(keys: Iterable[Any]) -> dict[str, Any]:
     """A table's keys under their names."""
     names: dict[str, Any] = {}
     for key in keys:
-        if names.setdefault(str(key), key) is not key:
+        if str(key) in names:
             raise ValueError(f"columns need distinct names, and two are called {str(key)!r}")
+        names[str(key)] = key
     return names
-
-
-def is_empty(value: Any) -> bool:
-    """None, NaN or one of pandas' marks, whose comparison with itself is not plainly true."""
-    same = value == value
-    return value is None or (same is not True and same is not np.True_)
 
 
 def numbers(values: Any, column: str) -> NDArray[np.float64]:
@@ -97,33 +94,30 @@ def is_number(value: Any) -> bool:
 
 def labels(values: Any) -> NDArray[np.object_]:
     """A column as the names of its levels, with None where it is empty. The level 2.0 is the level 2."""
-
-    def label(value: Any) -> str | None:
-        if is_empty(value):
-            return None
-        return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-    cells = values.tolist()
-    names = {value: label(value) for value in set(cells)}
-    return np.fromiter(map(names.__getitem__, cells), dtype=object, count=len(cells))
+    return np.asarray(Labels.of(values))
 
 
-def select(
-    X: Any, inputs: Sequence[Input], used: Sequence[Input], places: Sequence[int] | None = None
-) -> tuple[dict[str, NDArray[Any]], int]:
-    """The columns that a formula uses and the number of rows: by name from a frame or mapping, else by position.
+def select(X: Any, inputs: Sequence[Input], used: Sequence[Input]) -> tuple[dict[str, NDArray[Any]], int]:
+    """Some columns, as doubles or names, and the number of rows: by name from a frame or mapping, else by position."""
+    columns, rows = view(X, inputs, used, places_of(used, inputs))
+    return {c.name: np.asarray(columns[c.name], object if c.levels else np.float64) for c in used}, rows
 
-    Arrays of numbers keep their type, so that nothing is copied. `places` saves looking `used` up in `inputs`.
-    """
-    frame = as_frame(X)
+
+def view(X: Any, inputs: Sequence[Input], used: Sequence[Input], places: Sequence[int]) -> tuple[dict[str, Any], int]:
+    """The same without copies: numbers keep their type, and categories come as `Labels`."""
     if isinstance(X, Mapping):
         cells, rows = _from_mapping(X, inputs, used)
-    elif frame is not None:
-        cells, rows = [values_of(frame.get_column(key)) for key in _keys(frame.columns, inputs, used)], len(frame)
+    elif not isinstance(X, np.ndarray) and is_pandas_dataframe(X) and len(X) == 1:
+        keys, row = X.columns.tolist(), X.to_numpy()  # pandas takes longer over one column than over the whole row
+        cells, rows = [row[:, keys.index(key)] for key in _keys(keys, inputs, used)], 1
+    elif (frame := as_frame(X)) is not None:
+        series = (frame.get_column(key) for key in _keys(frame.columns, inputs, used))
+        cells = [Labels.of_series(s) if c.levels else values_of(s) for c, s in zip(used, series, strict=True)]
+        rows = len(frame)
     else:
         array = as_array(X)
         _require_shape(array.shape, inputs)
-        cells, rows = [array[:, place] for place in places or places_of(used, inputs)], len(array)
+        cells, rows = [array[:, place] for place in places], len(array)
     return {column.name: _read(values, column) for column, values in zip(used, cells, strict=True)}, rows
 
 
@@ -132,9 +126,9 @@ def places_of(used: Sequence[Input], inputs: Sequence[Input]) -> list[int]:
     return [places[column.name] for column in used]
 
 
-def _read(values: NDArray[Any], column: Input) -> NDArray[Any]:
+def _read(values: Any, column: Input) -> Any:
     if column.levels is not None:
-        return labels(values)
+        return values if isinstance(values, Labels) else Labels.of(values)
     return values if type(values) is np.ndarray and values.dtype.kind in "biuf" else numbers(values, column.name)
 
 
@@ -187,13 +181,11 @@ def unusable(values: NDArray[Any], column: Input) -> dict[int, str]:
         finite = np.isfinite(values)
         rows = [] if finite.all() else np.flatnonzero(~finite).tolist()
         return {r: f"column {column.name!r} is {'empty (NaN)' if np.isnan(values[r]) else 'infinite'}" for r in rows}
-    known, cells = set(column.levels), values.tolist()
-    if known.issuperset(cells):
-        return {}
+    cells, known = values if isinstance(values, Labels) else Labels.of(values), set(column.levels)
+    rows = np.flatnonzero(np.array([name not in known for name in cells.names]).take(cells.codes)).tolist()
     return {
         row: f"column {column.name!r} " + ("is empty" if level is None else f"has a level the fit never saw, {level!r}")
-        for row, level in enumerate(cells)
-        if level not in known
+        for row, level in zip(rows, cells.names[cells.codes[rows]], strict=True)
     }
 
 

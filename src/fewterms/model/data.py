@@ -13,7 +13,6 @@ from fewterms.model.columns import (
     as_array,
     as_frame,
     by_name,
-    is_empty,
     is_number,
     labels,
     numbers,
@@ -21,6 +20,7 @@ from fewterms.model.columns import (
     unusable,
     values_of,
 )
+from fewterms.model.labels import is_empty
 from fewterms.model.parts import Input
 
 MOST_COLUMNS = 20_000
@@ -85,7 +85,7 @@ def with_target(columns: dict[str, NDArray[Any]], rows: int, y: Any, sample_weig
     target, values = _vector(y, "y", rows)
     data = Data((), columns, target, numbers(values, target)).described()
     for column in data.inputs:
-        if column.low is None or not np.isfinite((column.low, column.high)).all():  # NaN spreads to both ends
+        if column.low is None or column.high is None or not np.isfinite(column.high - column.low):  # NaN spreads
             refuse(unusable(columns[column.name], column))
     refuse(unusable(data.y, Input(target)))
     if groups is not None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Final, Literal, get_args
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -17,7 +17,7 @@ from fewterms.model.parts import Parameter
 from fewterms.model.text import printable
 from fewterms.model.validity import MOST_DEPTH, check, check_depth
 
-FORMAT = "fewterms model"
+FORMAT: Final = "fewterms model"
 VERSION = 1
 MOST_BYTES = 200_000_000  # nearly all of a large file is the covariance; this holds that of 2,500 parameters
 MOST_OBJECTS = 500_000  # nodes of the formula, columns and parameters together

@@ -14,7 +14,7 @@ NUDGE = 1e-13  # of a column's size: a step off a point where the chain rule mee
 
 def gradient(model: Model, X: Any, relative: bool) -> NDArray[np.float64]:
     """See `Model.gradient`; `relative` gives `Model.elasticity`."""
-    columns, rows = model.select(X)
+    columns, rows = model.view(X)
     predicted = model.checked(columns, rows)
     names = [column.name for column in model.used if column.levels is None]
     places = [index for index, column in enumerate(model.inputs) if column.name in names]

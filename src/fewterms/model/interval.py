@@ -71,7 +71,7 @@ def predict_interval(model: Model, X: Any, level: float) -> tuple[Floats, Floats
     """See `Model.predict_interval`."""
     fit, covariance, region = record(model.fit)
     noise, width = fit.noise, student(level, fit.noise.freedom if fit.noise else 0)
-    columns, rows = model.select(X)
+    columns, rows = model.view(X)
     predicted = model.checked(columns, rows)
     low, high = np.full(rows, -np.inf), np.full(rows, np.inf)
     if noise is None:
@@ -95,7 +95,7 @@ def predict_interval(model: Model, X: Any, level: float) -> tuple[Floats, Floats
 def far(model: Model, X: Any) -> NDArray[np.bool_]:
     """See `Model.far`."""
     *_, region = record(model.fit)
-    columns, rows = model.select(X)
+    columns, rows = model.view(X)
     marks, leaves = np.empty(rows, dtype=bool), set(model.program.inputs)
     for block, part, size in parts(columns, rows):
         marks[block] = region.outside(part, size, leaves)

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewterms.model import text
-from fewterms.model.columns import places_of, refuse, select
+from fewterms.model.columns import places_of, refuse, view
 from fewterms.model.evaluator import Evaluator
 from fewterms.model.expression import Expression, Symbol, columns_in, summands, walk
 from fewterms.model.fit import Fit
 from fewterms.model.operations import OUTER
 from fewterms.model.parts import Input, Parameter
-from fewterms.model.program import Columns, Program, parts
+from fewterms.model.program import Columns, Program
 
 if TYPE_CHECKING:
     import sympy
@@ -97,12 +97,8 @@ class Model:
         return Program(self.expression)
 
     @cached_property
-    def _bound(self) -> list[Any]:
-        return self.program.bind({parameter.name: parameter.value for parameter in self.parameters})
-
-    @cached_property
     def _evaluator(self) -> Evaluator:
-        return Evaluator(self.program, self._bound, self.used)
+        return Evaluator(self.expression, self.program, {p.name: p.value for p in self.parameters}, self.used)
 
     @cached_property
     def _places(self) -> list[int]:
@@ -125,7 +121,9 @@ class Model:
         new = values or {}
         parameters = tuple(p.at(new[p.name]) if p.name in new else p for p in self.parameters)
         model = Model(self.target, self.inputs, self.body, parameters, self.outer, fit)
-        vars(model).update(program=self.program, used=self.used)  # neither depends on the values
+        vars(model).update(
+            expression=self.expression, program=self.program, used=self.used
+        )  # none depends on the values
         return model
 
     def predict(self, X: Any) -> NDArray[np.float64]:
@@ -142,36 +140,36 @@ class Model:
         ValueError
             Where the formula is undefined for a row. The message names the column and the row.
         """
-        return self.checked(*self.select(X))
+        return self.checked(*self.view(X))
 
     def evaluate(self, X: Any) -> tuple[NDArray[np.float64], dict[int, str]]:
         """Like `predict`, but a row where the formula is undefined gets NaN, and its reason under its position."""
-        columns, rows = self.select(X)
+        columns, rows = self.view(X)
         values, faults = np.empty(rows), dict[int, str]()
-        for block, part, size in parts(columns, rows):
-            values[block], found = self._evaluator.block(part, size)
-            faults.update((block.start + row, found[row]) for row in sorted(found))
+        for block, part, found in self._evaluator.blocks(columns, rows):
+            values[block] = part
+            faults |= found
         values[list(faults)] = np.nan
         return values, faults
 
-    def select(self, X: Any) -> tuple[dict[str, NDArray[Any]], int]:
+    def view(self, X: Any) -> tuple[dict[str, Any], int]:
         """The used columns of anything that `predict` takes, and the number of rows."""
-        return select(X, self.inputs, self.used, self._places)
+        return view(X, self.inputs, self.used, self._places)
 
     def checked(self, columns: Columns, rows: int) -> NDArray[np.float64]:
-        """`predict`, for what `select` gives."""
+        """`predict`, for what `view` gives."""
         if rows == 1 and isfinite(value := self._evaluator.one_row(columns)):
             return np.array([value])
         values = np.empty(rows)
-        for block, part, size in parts(columns, rows):
-            values[block], faults = self._evaluator.block(part, size)
-            refuse({block.start + row: reason for row, reason in faults.items()})
+        for block, part, faults in self._evaluator.blocks(columns, rows):
+            refuse(faults)
+            values[block] = part
         return values
 
     def unchecked(self, columns: Columns, rows: int) -> NDArray[np.float64]:
         """Values for columns of doubles and labels, with NaN or infinity where the formula is undefined."""
         with np.errstate(all="ignore"):
-            values = self.program.value(self._bound, columns)
+            values = self.program.value(self._evaluator.bound, columns)
         return values if np.ndim(values) else np.full(rows, values)
 
     def linearised(
@@ -180,7 +178,7 @@ class Model:
         """Values, shape (rows,), and derivatives by the wanted symbols or columns, shape (wanted, rows). Unchecked."""
         slopes = np.empty((len(wanted), rows))
         with np.errstate(all="ignore"):
-            registers = self.program.run(self._bound, columns)
+            registers = self.program.run(self._evaluator.bound, columns)
             for index, slope in enumerate(self.program.derivatives(registers, wanted)):
                 slopes[index] = slope
         return np.broadcast_to(registers[self.program.result], rows), slopes

@@ -1,5 +1,6 @@
 """An expression flattened into steps, to evaluate and differentiate it with NumPy."""
 
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from typing import Any
@@ -8,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewterms.model.expression import Apply, Column, Expression, Level, Number, Symbol
-from fewterms.model.operations import OPERATIONS
+from fewterms.model.operations import ANY_LENGTH, OPERATIONS
 
 BLOCK_VALUES = 1 << 20  # a block's intermediate results stay within 8 MB, and so in the processor's cache
-BLOCK_ROWS = 12_000  # where intermediate results are not kept, the few that are alive stay in the nearest caches
+BLOCK_ROWS = 32_000  # where intermediate results are not kept, the few that are alive stay in the nearest caches
 FEWEST_BLOCK_ROWS = 1024  # below this, Python's time for each step outweighs the arithmetic
 
 Columns = Mapping[str, Any]  # floats for numbers, strings for categories
@@ -85,18 +86,25 @@ class Program:
         return registers
 
     def value(self, bound: list[Any], columns: Columns) -> Any:
-        """The result of `run` alone. Each register is let go after its last use, so its memory is used again."""
+        """The result of `run` alone, in little memory. Parameter values must be single numbers."""
         registers = self._loaded(bound, columns)
-        for (out, function, a, b), spent in zip(self._calls, self._spent, strict=True):
+        for out, function, a, b, spent in self._frugal_calls:
             registers[out] = function(registers[a]) if b < 0 else function(registers[a], registers[b])
             for register in spent:
                 registers[register] = None
         return registers[self.result]
 
     @cached_property
-    def _spent(self) -> list[list[int]]:
-        last = {arg: index for index, (_, _, args) in enumerate(self.steps) for arg in args}
-        return [[arg for arg in args if last[arg] == index] for index, (_, _, args) in enumerate(self.steps)]
+    def _frugal_calls(self) -> list[tuple[int, Any, int, int, list[int]]]:
+        """The calls, each with the registers that it is the last to read. Where it can, it writes over one."""
+        last = {arg: out for out, _, args in self.steps for arg in args}
+        made, calls = {out for out, _, _ in self.steps}, []
+        for (out, op, args), (_, function, a, b) in zip(self.steps, self._calls, strict=True):
+            spent = [arg for arg in args if last[arg] == out and arg in made]
+            if op in ANY_LENGTH and spent == [b]:
+                a, b = b, a
+            calls.append((out, _IN_PLACE.get(op, function) if a in spent else function, a, b, spent))
+        return calls
 
     def _loaded(self, bound: list[Any], columns: Columns) -> list[Any]:
         registers = bound.copy()
@@ -144,6 +152,8 @@ class Program:
                 sources.update(args)
         return list(dict.fromkeys(leaf.column for out, leaf in self._columns if out in sources))
 
+
+_IN_PLACE = {"add": operator.iadd, "sub": operator.isub, "mul": operator.imul, "div": operator.itruediv}
 
 _OUTSIDE = {
     "div": "the formula divides by zero",

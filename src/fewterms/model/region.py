@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
+from itertools import count
 from math import ceil, log
 from typing import Any
 
@@ -111,7 +112,7 @@ def survey(axes: Iterable[Axis], columns: Mapping[str, Any], rows: int) -> Regio
     weights = np.array(list(counts.values())) / max(counts.values())
     fewest = max(FEWEST_ROWS, ceil(ROWS_PER_AXIS * weights.sum()))
     waiting: list[tuple[float, int, Any, Any, Any]] = []
-    done, order = [], iter(range(2 * MOST_BOXES))
+    done, order = list[Any](), count()
 
     def add(cells: NDArray[np.int8]) -> None:
         low, high = cells.min(axis=1), cells.max(axis=1)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fewterms.model.assess import assess
-from fewterms.model.columns import numbers, select, unusable
+from fewterms.model.columns import select, unusable
 from fewterms.model.data import Data, with_target
 from fewterms.model.expression import Apply, Expression, Number, Symbol, columns_in, walk
 from fewterms.model.loss import Loss
@@ -113,10 +113,9 @@ def table_for(model: Model, X: Any, y: Any, sample_weight: Any, groups: Any) -> 
 
     Unused columns come too where they are sound, since they tell repeated rows from distinct ones.
     """
-    columns, rows = model.select(X)
+    columns, rows = select(X, model.inputs, model.used)
     model.checked(columns, rows)
     with suppress(ValueError):
         every = select(X, model.inputs, model.inputs)[0]
         columns = {c.name: every[c.name] for c in model.inputs if not unusable(every[c.name], c)}
-    columns = {name: values if values.dtype == object else numbers(values, name) for name, values in columns.items()}
     return with_target(columns, rows, y, sample_weight, groups)

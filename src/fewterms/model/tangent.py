@@ -141,7 +141,7 @@ class Tangent:
 
 def _triangle(columns: Floats) -> Floats:
     """R of the QR decomposition of ``columns.T``."""
-    return np.linalg.qr(columns.T, mode="r")
+    return np.asarray(np.linalg.qr(columns.T, mode="r"))
 
 
 def _plain(matrix: Floats) -> Matrix:
