@@ -50,10 +50,10 @@ def greek(character: str) -> str | None:
     return name if found[1] == "SMALL" else name.capitalize()
 
 
-def shortened(text: str) -> str:
+def shortened(text: str, most: int = LONGEST_REMARK) -> str:
     """Text as one short printable line."""
     text = printable(text)
-    return text if len(text) <= LONGEST_REMARK else text[: LONGEST_REMARK - 3] + "..."
+    return text if len(text) <= most else text[: most - 3] + "..."
 
 
 def remark(text: str) -> str:

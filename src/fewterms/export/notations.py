@@ -25,7 +25,7 @@ class Notation:
     plus: str
     minus: str
     equals: str
-    brackets: str
+    brackets: Callable[[str], str]
     square_brackets: str
     bars: str
     fraction: str
@@ -53,6 +53,12 @@ def _latex_text(text: str) -> str:
     return "".join(_LATEX.get(c, c if c.isascii() else f"\\text{{{c}}}") for c in unicodedata.normalize("NFC", text))
 
 
+def _mathml_brackets(inner: str) -> str:
+    """Chromium gives a bracket that may stretch the width of the tallest one, so only those round a fraction may."""
+    mark = "<mo>" if "<mfrac>" in inner else '<mo stretchy="false">'
+    return f"<mrow>{mark}(</mo>{inner}{mark})</mo></mrow>"
+
+
 LATEX = Notation(
     letter=_latex_text,
     word=lambda text: f"\\mathrm{{{_latex_text(text)}}}",
@@ -60,7 +66,7 @@ LATEX = Notation(
     plus=" + ",
     minus=" - ",
     equals=" = ",
-    brackets=r"\left(%s\right)",
+    brackets=lambda inner: rf"\left({inner}\right)",
     square_brackets=r"\left[%s\right]",
     bars=r"\left|%s\right|",
     fraction=r"\frac{%s}{%s}",
@@ -81,8 +87,8 @@ MATHML = Notation(
     plus='<mo form="infix">+</mo>',
     minus='<mo form="infix">&minus;</mo>',
     equals='<mo form="infix">=</mo>',
-    brackets="<mrow><mo>(</mo>%s<mo>)</mo></mrow>",
-    square_brackets="<mrow><mo>[</mo>%s<mo>]</mo></mrow>",
+    brackets=_mathml_brackets,
+    square_brackets='<mrow><mo stretchy="false">[</mo>%s<mo stretchy="false">]</mo></mrow>',
     bars="<mrow><mo>|</mo>%s<mo>|</mo></mrow>",
     fraction="<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>",
     power="<msup><mrow>%s</mrow><mrow>%s</mrow></msup>",

@@ -52,7 +52,7 @@ class Language:
         return _Function(self, model).source(expression)
 
 
-def _holds_numbers(column: Input) -> bool:
+def holds_numbers(column: Input) -> bool:
     """Whether the argument is a number, as it is for categories such as 4, 6 and 8 cylinders."""
     return all(
         is_number(level) and level == repr(float(level)).removesuffix(".0") and level[-1].isdigit()
@@ -93,7 +93,7 @@ class _Function:
             name = self.arguments[column.name]
             facts = [] if name == column.name else [remark(column.name)]
             if column.levels is not None:
-                facts.append(f"a category, as {'a number' if _holds_numbers(column) else 'text'}")
+                facts.append(f"a category, as {'a number' if holds_numbers(column) else 'text'}")
             elif column.low is not None and column.high is not None:
                 facts.append(f"fitted from {column.low:.6g} to {column.high:.6g}")
             lines.append(f"  {name}: {', '.join(facts)}".removesuffix(": "))
@@ -101,7 +101,7 @@ class _Function:
 
     def _receive(self, column: Input) -> None:
         """Take a column as an argument. A category becomes one indicator for each level, of which one must be 1."""
-        name, numeric = self.arguments[column.name], _holds_numbers(column)
+        name, numeric = self.arguments[column.name], holds_numbers(column)
         kind = self.language.numbers if numeric else self.language.text
         self.parameters.append(kind.parameter.format(name=name))
         self.declarations.append(kind.declare.format(name=name))

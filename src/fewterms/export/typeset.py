@@ -78,7 +78,7 @@ class _Typesetter:
 
     def _within(self, node: sympy.Expr, binding: int) -> str:
         text, own = self._piece(node)
-        return text if own >= binding else self.to.brackets % text
+        return text if own >= binding else self.to.brackets(text)
 
     def _piece(self, node: sympy.Expr) -> tuple[str, int]:
         if node.is_Symbol:
@@ -147,7 +147,7 @@ class _Typesetter:
                 return self.to.subscript % (
                     self.to.function % "log",
                     self.to.number % 10,
-                ) + self.to.brackets % inner, POWER
+                ) + self.to.brackets(inner), POWER
             case "log1p":
                 return self._applied("log", one + self.to.plus + self._within(argument, PRODUCT)), POWER
             case "expm1":
@@ -157,7 +157,7 @@ class _Typesetter:
         return self._applied(name, inner), POWER
 
     def _applied(self, name: str, inner: str) -> str:
-        return self.to.function % FUNCTIONS.get(name, name) + self.to.brackets % inner
+        return self.to.function % FUNCTIONS.get(name, name) + self.to.brackets(inner)
 
 
 def _starts_with_number(node: sympy.Expr) -> bool:

@@ -1,0 +1,109 @@
+"""The page in headless Chromium. Every visit also checks that it logs nothing and requests nothing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewterms import report
+from fewterms.compare import LineRegressor, compare
+from fewterms.export import LANGUAGES
+from fewterms.growth import fit_study
+
+ENTER = """rows => rows.map(row => {
+    const controls = document.querySelectorAll("#fields input[type=number], #fields select");
+    row.forEach((value, place) => {
+        controls[place][controls[place].options ? "selectedIndex" : "value"] = value;
+        controls[place].dispatchEvent(new Event("input", {bubbles: true}));
+    });
+    const {value, state} = document.getElementById("answer").dataset;
+    return [Number(value), state];
+})"""
+
+
+@pytest.fixture(scope="module")
+def fit_html(hostile):
+    return report.html(hostile, hostile.X, hostile.y)
+
+
+def assert_sound(page):
+    """No name became an element, and a telephone needs no sideways scrolling."""
+    assert page.locator("img, b, i").count() == 0
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_hostile_names_stay_text(visit, fit_html, hostile):
+    page = visit(fit_html)
+    assert page.title() == page.inner_text("h1") == f"A formula for {hostile.y.name}"
+    names = [column.name for column in hostile.model_.used]
+    assert page.locator("#fields label > span").all_text_contents() == names
+    assert all(name in page.text_content("#formula") for name in names)
+    assert_sound(page)
+
+
+def test_calculator_equals_predict_and_marks_what_the_model_calls_far(visit, fit_html, hostile):
+    page, rng, used = visit(fit_html), np.random.default_rng(1), hostile.model_.used
+    entries = {
+        c.name: rng.integers(len(c.levels), size=80) if c.levels else rng.uniform(c.low, c.high, 80) for c in used
+    }
+    table = {c.name: np.array(c.levels)[entries[c.name]] if c.levels else entries[c.name] for c in used}
+    rows = list(map(list, zip(*(values.tolist() for values in entries.values()), strict=True)))
+    assert page.get_attribute("#answer", "data-state") == "near"
+    for index, model in enumerate(hostile.front_):
+        page.click(f"nav [data-show='{index}']")
+        values, states = zip(*page.evaluate(ENTER, rows), strict=True)
+        assert values == pytest.approx(model.predict(table), rel=1e-12)
+        assert list(states) == np.where(model.far(table), "far", "near").tolist()
+    assert set(states) == {"far", "near"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"), [("1e4", "Outside the data"), ("-1", "undefined here"), ("", "Enter a number")]
+)
+def test_calculator_says_why_an_answer_is_doubtful_or_missing(visit, fit_html, typed, words):
+    page = visit(fit_html)
+    page.locator("#fields input[type=number]").first.fill(typed)
+    assert words in page.inner_text("#answer")
+    assert page.inner_text("#answer output")[0].isdigit() == (typed == "1e4")
+
+
+def test_click_on_the_front_shows_that_formula_and_its_exports_copy_exactly(visit, fit_html, hostile):
+    page, smaller = visit(fit_html), hostile.front_[1]
+    page.click("circle[data-show='1']")
+    assert page.locator("#parameters table:visible").first.locator("tbody tr").count() == smaller.n_parameters
+    assert page.locator("#effects figure:visible").count() == page.locator("#fields label:visible").count() == 1
+    for language in LANGUAGES:
+        page.click(f"[data-pick={language}]")
+        assert page.text_content("#exports pre:visible") == smaller.export(language)
+    page.click(".copy")
+    page.wait_for_selector(".copy:has-text('Copied')")
+    assert page.evaluate("navigator.clipboard.readText()") == smaller.export(language)
+
+
+def test_comparison_shows_the_verdict_and_every_method(visit, hostile):
+    result = compare(
+        hostile.X.drop(5), hostile.y.drop(5), {"<b>line</b>": LineRegressor(), "q": "quadratic"}, repeats=3
+    )
+    page = visit(report.html(result))
+    assert result.verdict.reason in page.inner_text(".card")
+    assert {"<b>line</b>", "q"} <= set(page.locator("figure svg text").all_text_contents())
+    assert f"{result['q'].summary().mean:.4g}" in page.inner_text("table")
+    assert_sound(page)
+
+
+def test_growth_shows_each_curve_and_then_the_secondary_models(visit):
+    rng, hours = np.random.default_rng(0), np.arange(0.0, 40, 3)
+    rates = {f"<b>{heat}</b>": (heat, 0.02 * heat) for heat in (15, 18, 21, 24, 27)} | {"<i>cold</i>": (2, 0.0)}
+    table = pd.concat(
+        pd.DataFrame({"flask": flask, "<img>": heat, "h": hours, "n": np.clip(3 + rate * (hours - 6), 3, 9)})
+        for flask, (heat, rate) in rates.items()
+    )
+    table["n"] += rng.normal(0, 0.03, len(table))
+    study = fit_study(table, time="h", count="n", scale="log10", by="flask", conditions="<img>", effort=0.02)
+    page = visit(report.html(study))
+    assert page.locator("#curves figure").count() == 6
+    assert f"rate {study.curves[0].rate:.3g}" in page.locator("#curves figure").first.text_content()
+    assert "no growth" in page.locator("#curves figure").last.text_content()
+    assert f"{study.secondary['rate'].sep:.3g}%" in page.inner_text("#secondary")
+    assert {"1. flask <b>15</b>, <img> 15", "rate: Predicted against observed"} <= set(report.plots(study))
+    assert_sound(page)
