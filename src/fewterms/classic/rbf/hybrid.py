@@ -1,0 +1,101 @@
+"""Hybrid learning (section 2.1): centres and widths from the inputs alone, then weights by least squares."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from fewterms.classic.rbf.basis import Basis, Floats
+from fewterms.classic.rbf.estimator import NetworkRegressor
+from fewterms.classic.rbf.kmeans import kmeans
+from fewterms.classic.rbf.network import Network, trained
+from fewterms.classic.rbf.space import Space, require_room
+
+NEIGHBOURING_CLUSTERS = 2  # along a line, this many clusters' worth of rows reach to the next centre on each side
+
+
+class KMeansRBFRegressor(NetworkRegressor):
+    """An RBF network whose centres and widths are set without looking at the target.
+
+    Parameters
+    ----------
+    n_centres : int
+        The number of units, or of distinct rows if that is less.
+    centres : {"kmeans", "random"}
+        The means of K-means clusters, or distinct rows drawn at random.
+    width : {"global", "local"} or float
+        One width, the mean distance from a centre to the nearest other; or a width for each unit, from the rows
+        nearest to its centre; or one given width.
+    neighbours : int, optional
+        How many rows set a local width. By default, twice the rows of an average cluster.
+    overlap : float
+        A local width's square over the mean squared distance of those rows. With the defaults, the two rules
+        agree on evenly spread points along a line.
+    basis : {"gaussian", "linear", "cubic", "thin-plate", "multiquadric", "inverse-multiquadric"}
+    standardise : bool
+        Whether columns are scaled to count equally in distances. If not, `width` is in their own units.
+    random_state : int, optional
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 50)[:, None]
+    >>> estimator = KMeansRBFRegressor(n_centres=8, random_state=0).fit(X, np.sin(X[:, 0]))
+    >>> len(estimator.model_.terms), estimator.score(X, np.sin(X[:, 0])) > 0.99
+    (8, True)
+    """
+
+    _method = "k-means RBF"
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **NetworkRegressor._parameter_constraints,
+        "n_centres": [Interval(Integral, 1, None, closed="left")],
+        "centres": [StrOptions({"kmeans", "random"})],
+        "width": [StrOptions({"global", "local"}), Interval(Real, 0, None, closed="neither")],
+        "neighbours": [Interval(Integral, 1, None, closed="left"), None],
+        "overlap": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def __init__(
+        self,
+        n_centres: int = 20,
+        *,
+        centres: str = "kmeans",
+        width: str | float = "global",
+        neighbours: int | None = None,
+        overlap: float = 3.0,
+        basis: str = "gaussian",
+        standardise: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.n_centres = n_centres
+        self.centres = centres
+        self.width = width
+        self.neighbours = neighbours
+        self.overlap = overlap
+        self.basis = basis
+        self.standardise = standardise
+        self.random_state = random_state
+
+    def _train(self, rng: np.random.Generator, basis: Basis, space: Space) -> Network:
+        count = min(self.n_centres, len(space.distinct))
+        require_room(len(space.y) * count, "the activations", "lower n_centres")
+        centres = kmeans(rng, space, count)[0] if self.centres == "kmeans" else space.draw(rng, count)
+        if self.width == "local":
+            neighbours = self.neighbours or NEIGHBOURING_CLUSTERS * len(space.y) // count
+            return trained(basis, centres, local_widths(centres, space, neighbours, self.overlap), space)
+        width = global_width(centres, space) if self.width == "global" else float(self.width)
+        return trained(basis, centres, np.array([width]), space)
+
+
+def global_width(centres: Floats, space: Space) -> float:
+    """The mean distance from a centre to the nearest other. A lone centre gets the radius of the points."""
+    return float(KDTree(centres).query(centres, k=[2])[0].mean()) if len(centres) > 1 else space.radius
+
+
+def local_widths(centres: Floats, space: Space, neighbours: int, overlap: float) -> Floats:
+    """Equation 5. A centre whose neighbours all sit on it gets the global width."""
+    squares = np.sort(cdist(centres, space.points, "sqeuclidean"), axis=1)[:, :neighbours]
+    widths, shared = np.sqrt(overlap * squares.mean(axis=1)), global_width(centres, space)
+    return np.where(widths > shared * np.sqrt(np.finfo(float).eps), widths, shared)
