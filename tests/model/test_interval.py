@@ -32,6 +32,19 @@ def test_intervals_cover_their_share_of_new_rows(fitted, rng, noise, level):
     assert coverage(model, {"x": x[3000:]}, y[3000:], level) == pytest.approx(level, abs=3.5 * chance)
 
 
+def test_a_row_of_known_weight_gets_an_interval_of_its_own(fitted, rng):
+    x, sd = rng.uniform(1, 5, 4000), rng.choice([0.1, 3], 4000)
+    model = fitted("a*x", {"x": x}, x + rng.normal(0, sd), sd**-2, a=1)
+    low, high = model.predict_interval({"x": [2, 2]}, sample_weight=[0.1**-2, 3**-2])
+    assert (high - low) / 2 == pytest.approx(1.645 * np.array([0.1, 3]), rel=0.04)
+
+
+def test_rows_of_negligible_weight_do_not_widen_the_interval(fitted, rng):
+    x, wrong = rng.uniform(1, 5, 2000), np.arange(2000) < 500
+    model = fitted("a*x", {"x": x}, x + rng.normal(0, 1, 2000) + 1000 * wrong, np.where(wrong, 1e-12, 1), a=1)
+    assert np.ptp(model.predict_interval({"x": 2})) / 2 == pytest.approx(1.645, rel=0.06)
+
+
 def test_intervals_cover_rows_of_new_groups(fitted, rng):
     def table(count):
         groups = np.repeat(np.arange(count), 10)

@@ -12,7 +12,7 @@ from fewterms.model.interval import calibrate, spent
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
 from fewterms.model.program import parts
-from fewterms.model.sample import draw, explore, relative, scattered
+from fewterms.model.sample import draw, explore, scattered
 from fewterms.model.shorten import shorten
 from fewterms.model.tangent import Tangent, errors_of, norm
 
@@ -38,12 +38,15 @@ def assess(
         model, errors = shorten(model, tangent, tangent.pulls(tangent.errors, loss), loss)
         held_out, leverage, covariance = tangent.hold_out(errors, tangent.pulls(errors, loss))
         sampled = float(norm(copies * errors)) / len(data) ** 0.5
-        training = sampled if sample.whole else _training_error(model, data, loss)
+        training = sampled if sample.whole else _training_error(model, data, loss, sample.mean_weight)
         held_out_error = None
         if (spared := np.isfinite(held_out)).any():
             held_out_error = float(norm((copies * held_out)[spared]) / norm(copies[spared]))
             held_out_error *= training / sampled if sampled else 1.0
-        used = {column.name for column in model.used}
+        used, chosen = {column.name for column in model.used}, spent(model, tried)
+        weighted = None
+        if data.weights is not None:
+            weighted = calibrate(sample, held_out / np.sqrt(1 + leverage), covariance, chosen)
         fit = Fit(
             method,
             loss,
@@ -51,24 +54,28 @@ def assess(
             training,
             held_out_error,
             left_out,
-            sample.groups,
-            int(tried),
-            covariance,
-            calibrate(sample, held_out, leverage, covariance, spent(model, tried)),
-            region,
-            effects(model),
-            tuple(twin for twin in twins if twin.column in used),
+            groups=sample.groups,
+            tried=int(tried),
+            covariance=covariance,
+            noise=calibrate(sample, held_out / np.sqrt(sample.weights + leverage), covariance, chosen),
+            weighted_noise=weighted,
+            mean_weight=sample.mean_weight,
+            region=region,
+            effects=effects(model),
+            collinear=tuple(twin for twin in twins if twin.column in used),
         )
         return model.changed(fit=fit)
 
     return [finish(model) for model in models]
 
 
-def _training_error(model: Model, data: Data, loss: Loss) -> float:
+def _training_error(model: Model, data: Data, loss: Loss, mean_weight: float) -> float:
     """Over every row, a block at a time."""
-    length, weights = 0.0, None if data.weights is None else relative(data.weights)
+    length = 0.0
     for block, columns, _ in parts({column.name: data.columns[column.name] for column in model.used}, len(data)):
         part = Data(data.inputs, columns, data.target, data.y[block], positions=data.position(block))
         errors = errors_of(model, part, loss, model.unchecked(columns, len(part)))
-        length = hypot(length, float(norm(errors if weights is None else errors * np.sqrt(weights[block]))))
+        if data.weights is not None:
+            errors *= np.sqrt(data.weights[block] / mean_weight)
+        length = hypot(length, float(norm(errors)))
     return length / len(data) ** 0.5

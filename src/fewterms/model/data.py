@@ -104,13 +104,20 @@ def _numbered(name: str, values: NDArray[Any]) -> NDArray[np.intp]:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _weighted(data: Data, sample_weight: Any) -> Data:
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(len(data), sample_weight)
-    name, values = _vector(sample_weight, "sample_weight", len(data))
+def weights_of(sample_weight: Any, rows: int) -> NDArray[np.float64]:
+    """One finite weight for each row, none of them negative."""
+    name, values = _vector(
+        np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight, "sample_weight", rows
+    )
     weights = numbers(values, name)
     refuse(unusable(weights, Input(name)))
-    refuse({int(row): f"the weight in column {name!r} is negative" for row in np.flatnonzero(weights < 0)})
+    if (weights < 0).any():
+        raise RowError(int((weights < 0).argmax()), f"the weight in column {name!r} is negative")
+    return weights
+
+
+def _weighted(data: Data, sample_weight: Any) -> Data:
+    weights = weights_of(sample_weight, len(data))
     if not weights.any():
         raise ValueError("every sample weight is zero; at least one must be positive")
     data = replace(data, weights=weights)

@@ -48,7 +48,7 @@ class Evaluator:
         for block, part, size in parts(columns, rows):
             for program, bound in ways:
                 if (values := _strictly(program.value, bound, part)) is not None and np.isfinite(values).all():
-                    faults = {}
+                    faults: dict[int, str] = {}
                     break
                 ways = ways[-1:]  # a table with one zero under a power is likely to have more
             else:

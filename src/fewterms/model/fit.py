@@ -56,6 +56,8 @@ class Fit:
     tried: int = 0  # how many columns a search chose the structure from; 0 if it was given
     covariance: Covariance | None = field(default=None, repr=False)
     noise: Noise | None = field(default=None, repr=False)
+    weighted_noise: Noise | None = field(default=None, repr=False)  # with weights: that of a row of `mean_weight`
+    mean_weight: float = field(default=1.0, repr=False)
     region: Region | None = field(default=None, repr=False)
     effects: tuple[float, ...] = field(default=(), repr=False)  # of each used column; see `influence.effects`
     collinear: tuple[Collinear, ...] = field(default=(), repr=False)

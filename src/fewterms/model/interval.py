@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewterms.model.columns import unusable
+from fewterms.model.data import weights_of
 from fewterms.model.fit import Covariance, Noise, record
 from fewterms.model.model import Model
 from fewterms.model.program import parts
@@ -39,15 +40,15 @@ def student(level: float, freedom: float) -> float:
 _DEVIATES = np.array([deviate(level) for level in LEVELS])
 
 
-def calibrate(
-    sample: Sample, held_out: Floats, leverage: Floats, covariance: Covariance, chosen: float
-) -> Noise | None:
-    """The sizes of new errors, from the held-out ones. A search spent `chosen` degrees of freedom beside the fit's."""
-    scores = np.abs(held_out) / np.sqrt(sample.weights + leverage)
-    kept = np.isfinite(scores) & (sample.copies == sample.copies[0])
+def calibrate(sample: Sample, scores: Floats, covariance: Covariance, chosen: float) -> Noise | None:
+    """The sizes of new errors, from held-out ones that have been scaled to a row of no leverage.
+
+    A search spent `chosen` degrees of freedom beside those of the fit.
+    """
     if covariance.freedom <= 0:
         return None
-    scores, freedom = scores[kept], float(sample.rows - covariance.rank)
+    kept = np.isfinite(scores) & sample.typical
+    scores, freedom = np.abs(scores[kept]), float(sample.rows - covariance.rank)
     optimism = (1 + chosen / freedom) ** 0.5
     size = float(norm(scores)) / len(scores) ** 0.5 if len(scores) else covariance.sigma
     if sample.data.groups is not None and size > 0 and len(scores):
@@ -67,12 +68,14 @@ def spent(model: Model, tried: int) -> float:
     return SELECTION * model.n_parameters * (1 + log(tried)) if tried and model.used else 0.0
 
 
-def predict_interval(model: Model, X: Any, level: float) -> tuple[Floats, Floats]:
+def predict_interval(model: Model, X: Any, level: float, sample_weight: Any) -> tuple[Floats, Floats]:
     """See `Model.predict_interval`."""
     fit, covariance, region = record(model.fit)
-    noise, width = fit.noise, student(level, fit.noise.freedom if fit.noise else 0)
+    noise = fit.noise if sample_weight is None else fit.weighted_noise or fit.noise
+    width = student(level, noise.freedom if noise else 0)
     columns, rows = model.view(X)
     predicted = model.checked(columns, rows)
+    weights = np.broadcast_to(fit.mean_weight, rows) if sample_weight is None else weights_of(sample_weight, rows)
     low, high = np.full(rows, -np.inf), np.full(rows, np.inf)
     if noise is None:
         return low, high
@@ -84,7 +87,7 @@ def predict_interval(model: Model, X: Any, level: float) -> tuple[Floats, Floats
         with np.errstate(all="ignore"):
             doubt = root.T @ slopes if len(slopes) else slopes
             drift = DRIFT * region.distance(part, size, leaves)
-            half = width * np.sqrt(1 + np.einsum("ij,ij->j", doubt, doubt) + drift**2)
+            half = width * np.sqrt(fit.mean_weight / weights[block] + np.einsum("ij,ij->j", doubt, doubt) + drift**2)
             centre = predicted[block]
             ends = (centre / np.exp(half), centre * np.exp(half)) if fit.loss.log else (centre - half, centre + half)
         known = ~np.isnan(half) & ((centre > 0) | (not fit.loss.log))

@@ -183,15 +183,18 @@ class Model:
                 slopes[index] = slope
         return np.broadcast_to(registers[self.program.result], rows), slopes
 
-    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def predict_interval(
+        self, X: Any, level: float = 0.9, sample_weight: Any = None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The low and high ends of an interval that holds a new measurement with the chance `level`.
 
         It is calibrated on the held-out errors, and widens away from the training rows. Where nothing is known of
-        the errors, its ends are infinite.
+        the errors, its ends are infinite. `sample_weight` gives the new rows' weights, on the scale of those of the
+        fit; without it they are taken to be a mix like the training rows.
         """
         from fewterms.model.interval import predict_interval
 
-        return predict_interval(self, X, level)
+        return predict_interval(self, X, level, sample_weight)
 
     def far(self, X: Any) -> NDArray[np.bool_]:
         """Which rows are far from the training rows, judged jointly in the columns that the formula uses.

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from fewterms.model.data import Data
 from fewterms.model.expression import Level
 from fewterms.model.model import Model
-from fewterms.model.program import parts
+from fewterms.model.program import blocks, parts
 from fewterms.model.region import Axis, Region, survey
 
 MOST_ROWS = 20_000  # enough for standard errors to about 1%
 MOST_VALUES = 4_000_000  # in a Jacobian, which is 32 MB, unless that leaves a parameter too few rows
 ROWS_PER_PARAMETER = 10
 SURVEYED_ROWS = 4096  # about 60 for each box
+NEGLIGIBLE = 1e-5  # of the median weight
 FEWEST_GROUPS = 500  # a sample keeps groups whole where it can still hold this many
 
 
@@ -29,10 +30,16 @@ class Sample:
     copies: NDArray[np.float64]
     weights: NDArray[np.float64]
     groups: int | None  # in the table
+    mean_weight: float  # as the user gave them
 
     @property
     def whole(self) -> bool:
         return len(self.data) == self.rows
+
+    @cached_property
+    def typical(self) -> NDArray[np.bool_]:
+        """The rows that new ones are taken to be like: neither rare, nor weighted so as to be left out."""
+        return (self.copies == self.copies[0]) & (self.weights > NEGLIGIBLE * np.median(self.weights))
 
     @cached_property
     def members(self) -> list[NDArray[np.intp]]:
@@ -96,23 +103,22 @@ def draw(data: Data, rare: NDArray[np.intp], parameters: int) -> Sample:
     groups = 0 if data.groups is None else int(np.count_nonzero(np.bincount(data.groups)))
     if groups < 2:  # a lone group cannot be held out
         data = replace(data, groups=None)
-    if data.weights is not None:
-        data = replace(data, weights=relative(data.weights))
+    mean = mean_weight(data)
     most = max(min(MOST_ROWS, MOST_VALUES // max(parameters, 1)), ROWS_PER_PARAMETER * parameters)
     copies = np.ones(min(rows, most))
     if rows > most:
         common = np.setdiff1d(_common(data, groups, most), rare)
         data = data.take(np.concatenate([common, rare]))
         copies = np.concatenate([np.full(len(common), (rows - len(rare)) / max(len(common), 1)), np.ones(len(rare))])
-    weights = np.ones(len(data)) if data.weights is None else data.weights
-    return Sample(data, rows, copies, weights, groups if groups > 1 else None)
+    weights = np.ones(len(data)) if data.weights is None else np.maximum(data.weights / mean, np.finfo(float).tiny)
+    return Sample(data, rows, copies, weights, groups if groups > 1 else None, mean)
 
 
-def relative(weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Positive weights that average 1."""
-    weights = weights / weights.max()
-    weights /= weights.mean()
-    return np.maximum(weights, np.finfo(float).tiny, out=weights)
+def mean_weight(data: Data) -> float:
+    if data.weights is None:
+        return 1.0
+    largest = float(data.weights.max())  # a plain sum may overflow
+    return largest * (sum(float((data.weights[block] / largest).sum()) for block in blocks(len(data))) / len(data))
 
 
 def _common(data: Data, groups: int, most: int) -> NDArray[np.intp]:

@@ -96,8 +96,9 @@ def _check_fit(model: Model, fit: Fit) -> None:
     if fit.covariance is not None:
         _require(len(fit.effects) == len(model.used), "it needs one effect for each column that the formula uses")
         _check_covariance(fit.covariance, [p.name for p in model.parameters if p.free])
-    if fit.noise is not None:
-        _check_noise(fit.noise)
+    _require(fit.mean_weight > 0, "the mean weight is not positive")
+    for noise in filter(None, (fit.noise, fit.weighted_noise)):
+        _check_noise(noise)
     if fit.region is not None:
         _check_region(fit.region, model)
 
