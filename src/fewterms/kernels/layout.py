@@ -39,6 +39,7 @@ SLOT = np.dtype(
         ("fitted", "?"),  # has a derivative column; every coefficient does
         ("held", "?"),  # an exponent kept at a simple fraction
         ("trial", "?"),  # offered to a child, and gone unless it is chosen
+        ("new", "?"),  # was chosen in this edit
     ],
     align=True,
 )
@@ -60,12 +61,13 @@ HEAD = np.dtype(
         ("best_loss", "f8"),
         ("objective", "f8"),
         ("bar", "f8"),  # refinement gives up on a candidate whose objective will not get below this
-        ("work", "f8"),
+        ("work", "i8"),  # about the nanoseconds spent on it
         # The search.
         ("seed", "u8"),
         ("move", "i8"),
         ("parameters", "i8"),
         ("terms", "i8"),
+        ("units", "i8"),  # the terms and the intercept
         ("cost", "f8"),
         ("signature", "u8"),
     ],

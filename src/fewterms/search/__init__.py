@@ -1,0 +1,1 @@
+"""Our own search: features, variation, refinement, the archive and the choice."""

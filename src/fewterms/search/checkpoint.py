@@ -1,0 +1,66 @@
+"""A search's progress as plain arrays, for `warm_start` and for a file that outlives the process."""
+
+import hashlib
+import zipfile
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fewterms.atomic import replacing
+from fewterms.kernels.layout import HEAD, SLOT
+from fewterms.model import Loss
+from fewterms.model.data import Data
+from fewterms.search.archive import Candidate
+from fewterms.search.run import State
+
+
+class Checkpoint(NamedTuple):
+    fingerprint: str  # of the data and the settings
+    loss: Loss = Loss()
+    outliers: tuple[int, ...] = ()  # indices into the data
+    state: State | None = None  # None before the search has begun
+
+    def save(self, path: str | PathLike[str]) -> None:
+        assert self.state is not None
+        candidates = self.state.candidates
+        arrays = {
+            "fingerprint": np.array(self.fingerprint),
+            "loss": np.array([self.loss.log, self.loss.huber, self.loss.threshold or 0.0]),
+            "outliers": np.array(self.outliers, np.int64),
+            "progress": np.array([self.state.stage, self.state.effort]),
+            "heads": np.array([one.head for one in candidates], HEAD),
+            "slots": np.concatenate([one.slots for one in candidates], dtype=SLOT),
+        }
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+
+def load(path: str | PathLike[str], expected: str) -> Checkpoint:
+    """The checkpoint at a path, or an empty one if there is no file yet."""
+    if not Path(path).exists():
+        return Checkpoint(expected)
+    try:
+        with zipfile.ZipFile(path), np.load(path) as arrays:  # the archive's checksums catch a damaged file
+            found, heads, slots = str(arrays["fingerprint"]), arrays["heads"], arrays["slots"]
+            (log, huber, threshold), (stage, effort) = arrays["loss"].tolist(), arrays["progress"].tolist()
+            outliers = tuple(arrays["outliers"].tolist())
+    except (zipfile.BadZipFile, KeyError, ValueError):
+        raise ValueError(f"{path} is not a fewterms checkpoint; name another file") from None
+    if found != expected:
+        raise ValueError(f"the checkpoint {path} is from other data, other settings or another version; name another file")
+    parts = np.split(slots.astype(SLOT), heads["count"].cumsum()[:-1])
+    candidates = [Candidate(np.inf, head, part) for head, part in zip(heads.astype(HEAD), parts, strict=True)]
+    return Checkpoint(found, Loss(bool(log), bool(huber), threshold or None), outliers, State(int(stage), effort, candidates))
+
+
+def fingerprint(data: Data, *settings: object) -> str:
+    """A digest of all that a candidate's numbers depend on, this package's own source among it."""
+    digest = hashlib.sha256(repr((data.inputs, data.target, settings, HEAD, SLOT)).encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    for values in (*data.columns.values(), data.y, data.weights, data.groups):
+        if values is not None:
+            digest.update(repr(values.tolist()).encode() if values.dtype == object else np.ascontiguousarray(values))
+    return digest.hexdigest()

@@ -1,0 +1,95 @@
+"""The kinds of factor that a unit can have: when a column gets each, what it costs, and how it is written."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewterms.kernels.layout import Floats
+from fewterms.model import Input
+
+POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, WHOLE, LEVEL, RADIUS = range(10)
+
+POWERS = (POWER, POWER_AT_ZERO, SHIFTED, WHOLE, LEVEL)
+EVERY_FACTOR = (*POWERS, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM)
+RADIAL = (RADIUS,)
+
+LOG_OF_ZERO = -1e4  # for probe rows: a positive power gives 0 there, and a negative one overflows
+
+
+class Factor(NamedTuple):
+    """A factor that the search may use. `detail` is the shift, the whole power or the level."""
+
+    kind: int
+    column: int
+    detail: Any = None
+
+
+class Kind(NamedTuple):
+    """A factor is ``exp(value * exponent(x)) * gate(x) ** times``; a kind may lack either part."""
+
+    odds: float  # how often it is proposed, beside the column's other factors
+    surcharge: float  # on the criterion, so that an unusual factor has to earn its place
+    exponent: Callable[[Floats, Any], Floats] | None = None
+    gate: Callable[[Any, Any], Any] | None = None
+    rises: int = 1  # with x, for a positive value or coefficient: 1, -1, or 0 if it does neither throughout
+
+
+def _log(x: Floats, _: Any = None) -> Floats:
+    return np.log(x, out=np.full(len(x), LOG_OF_ZERO), where=x > 0)
+
+
+KINDS = {
+    POWER: Kind(3.0, 0.0, _log),
+    POWER_AT_ZERO: Kind(1.5, 0.0, lambda x, _: np.log(np.where(x > 0, x, 1)), lambda x, _: x > 0),
+    SHIFTED: Kind(1.5, 2.0, lambda x, shift: _log(x + shift)),
+    EXPONENTIAL: Kind(2.0, 1.5, lambda x, _: x),
+    BELL: Kind(1.5, 1.5, lambda x, centre: (x - centre[0]) ** 2 / centre[1] ** 2, rises=0),
+    ARRHENIUS: Kind(0.7, 3.0, lambda x, _: 1 / np.maximum(x, 1e-300), rises=-1),
+    LOGARITHM: Kind(0.5, 2.0, gate=_log),
+    WHOLE: Kind(2.0, 0.0, gate=lambda x, _: x),
+    LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0),
+    RADIUS: Kind(0.0, 0.0, rises=0),
+}
+
+
+def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> list[Factor]:
+    """The factors that suit a column's values."""
+    if column.levels is not None:
+        return [Factor(LEVEL, index, level) for level in column.levels]
+    low, high = float(x.min()), float(x.max())
+    curved = bool(((x > low) & (x < high)).any())  # two values cannot tell one curve from another
+    found: list[tuple[int, Any]] = []
+    if low > 0:
+        found += [(POWER, None), (LOGARITHM, None), (ARRHENIUS, None)] if curved else [(POWER, None)]
+        if curved and low <= 3 and (x == np.round(x)).all():  # a count that the next table may have at zero
+            found.append((SHIFTED, 1.0))
+    elif low == 0:
+        found.append((POWER_AT_ZERO, None) if curved else (WHOLE, 1))
+        found.append((SHIFTED, round_number(float(np.median(x[x > 0])) / 8)))
+    else:
+        found += [(WHOLE, k) for k in ((1, 2, 3, 4, 5, 6) if curved else (1,))]
+        found += [(WHOLE, k) for k in (-1, -2) if curved and x.all()]
+        if EXPONENTIAL not in kinds:  # the limit of a far shift, and defined everywhere
+            found.append((SHIFTED, round_number(-low + (high - low) / 2, up=True)))
+    if curved or low <= 0:
+        found.append((EXPONENTIAL, None))
+    if curved:
+        found.append((BELL, moments(x)))
+    if not curved and EXPONENTIAL in kinds:
+        found = [(kind, detail) for kind, detail in found if kind != SHIFTED]
+    return [Factor(kind, index, detail) for kind, detail in found if kind in kinds]
+
+
+def moments(values: Floats) -> tuple[float, float]:
+    """Mean and standard deviation, for values whose squares would overflow or underflow too."""
+    size = float(np.abs(values).max()) or 1.0
+    scaled = values / size
+    return float(scaled.mean()) * size, float(scaled.std()) * size
+
+
+def round_number(value: float, up: bool = False) -> float:
+    """1, 2 or 5 times a power of ten: the nearest to a positive value, or the next above it."""
+    steps = [float(f"{digit}e{math.floor(math.log10(value))}") for digit in (1, 2, 5, 10)]
+    return min((step for step in steps if step >= value or not up), key=lambda step: abs(math.log(step / value)))

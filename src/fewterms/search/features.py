@@ -1,0 +1,142 @@
+"""A table's factors as the kernels see them: standardised feature rows, and a record for each factor."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewterms.kernels.layout import NONE, Floats
+from fewterms.model.data import Data
+from fewterms.search import factors as kinds
+from fewterms.search.factors import KINDS, Factor, factors_of, moments
+from fewterms.search.knobs import K
+
+MOST_FEATURES = 100_000
+FLATTEST_BELL = 1e-3  # bells stay concave: the least curvature, in standard deviations of the column
+FLATTEST_RADIAL = 0.02  # a wider radial unit is a plane, whose centre would run away
+LEAST_POWER_AT_ZERO = 0.05  # 0**w needs a positive w
+
+FEATURE = np.dtype(
+    [
+        ("kind", "i4"),
+        ("column", "i4"),
+        ("row", "i4"),
+        ("gate", "i4"),
+        ("times", "i4"),
+        ("partner", "i4"),  # the factor that a bell needs beside it, to place its centre
+        ("family", "i4"),  # a unit has at most one factor of a family
+        ("direction", "i4"),  # 1 or -1: the sign that value * coefficient must keep under a monotone constraint
+        ("signed", "?"),  # can be negative
+        ("axis", "?"),  # places the centre of a radial unit
+        ("whole", "?"),  # its exponent must be a whole number
+        ("scale", "f8"),  # value / scale is the number in the formula
+        ("low", "f8"),
+        ("high", "f8"),
+        ("odds", "f8"),
+        ("surcharge", "f8"),
+    ],
+    align=True,
+)
+
+
+class Row(NamedTuple):
+    """How to make one feature row: ``(transform(column, detail) - mean) / scale``."""
+
+    name: str
+    transform: Callable[[Any, Any], Any]
+    detail: Any
+    mean: float
+    scale: float
+
+    def __call__(self, columns: Mapping[str, Any]) -> Floats:
+        return (self.transform(columns[self.name], self.detail) - self.mean) / self.scale
+
+
+class Features:
+    """Every factor that a search of this table may use. Constant and repeated columns get none."""
+
+    def __init__(self, data: Data, allowed: tuple[int, ...]) -> None:
+        self.names = [column.name for column in data.inputs]
+        self.factors: list[Factor] = []
+        self.rows: list[Row] = []
+        self.columns = list(_informative(data))
+        radial = kinds.RADIUS in allowed
+        for index in self.columns:
+            column = data.inputs[index]
+            found = factors_of(index, column, data.columns[column.name], allowed)
+            if radial and column.levels is None and Factor(kinds.EXPONENTIAL, index) not in found:
+                found.append(Factor(kinds.EXPONENTIAL, index))
+            self.factors += found
+        if len(self.factors) > MOST_FEATURES:
+            raise ValueError(f"the columns and their levels make over {MOST_FEATURES:,} factors, which is the limit")
+        self.axes = [i for i, factor in enumerate(self.factors) if radial and factor.kind == kinds.EXPONENTIAL]
+        self.table = np.zeros(len(self.factors) + bool(self.axes), FEATURE)
+        for index, factor in enumerate(self.factors):
+            self._describe(index, factor, data.columns[self.names[factor.column]])
+        self.table["axis"][self.axes] = True
+        if kinds.EXPONENTIAL not in allowed:
+            self.table["odds"][self.axes] = self.table["surcharge"][self.axes] = 0
+        if self.axes:
+            last = len(self.factors)
+            self.factors.append(Factor(kinds.RADIUS, NONE))
+            self.table[last] = (kinds.RADIUS, NONE, len(self.rows), NONE, 0, NONE, last, 0, False, False, False, 1, -np.inf, 0, 0, 0)
+            self.table[last]["high"] = -FLATTEST_RADIAL / len(self.axes)
+
+    @property
+    def count(self) -> int:
+        """How many feature rows there are."""
+        return max(1, len(self.rows) + bool(self.axes))
+
+    def values(self, columns: Mapping[str, Any], wanted: Any = None) -> Iterator[Floats]:
+        """The feature rows for these table rows: all, or those with the wanted numbers."""
+        for row in range(len(self.rows) + bool(self.axes)) if wanted is None else wanted:
+            with np.errstate(all="ignore"):
+                if row < len(self.rows):
+                    values = self.rows[row](columns)
+                else:
+                    values = sum(self.rows[axis](columns) ** 2 for axis in self.table["row"][self.axes])
+            yield values
+
+    def _describe(self, index: int, factor: Factor, x: Any) -> None:
+        kind, name, record = KINDS[factor.kind], self.names[factor.column], self.table[index : index + 1]
+        record[["kind", "column", "family"]] = factor.kind, factor.column, index
+        record[["row", "gate", "partner", "low", "high", "scale"]] = NONE, NONE, NONE, -np.inf, np.inf, 1.0
+        record[["odds", "surcharge"]] = kind.odds, kind.surcharge * K["sur"]
+        sibling = index > 0 and self.factors[index - 1][:2] == factor[:2]
+        if sibling:
+            record["family"] = self.table[index - 1]["family"]
+        if kind.exponent is not None:
+            values = kind.exponent(x, factor.detail)
+            mean, scale = (0.0, 1.0) if factor.kind == kinds.BELL else moments(values[x > 0] if kind.gate else values)
+            record[["row", "scale"]] = len(self.rows), scale or 1.0
+            self.rows.append(Row(name, kind.exponent, factor.detail, mean, scale or 1.0))
+        if kind.gate is not None:
+            if not (sibling and factor.kind == kinds.WHOLE):
+                size = math.hypot(*moments(np.asarray(kind.gate(x, factor.detail), dtype=float)))
+                self.rows.append(Row(name, kind.gate, factor.detail, 0.0, size or 1.0))
+            record[["gate", "times"]] = len(self.rows) - 1, factor.detail if factor.kind == kinds.WHOLE else 1
+        if factor.kind == kinds.LOGARITHM:
+            record["family"] = index - 1  # it stands for a power, so it does not join one
+        if factor.kind == kinds.BELL:
+            record[["partner", "high"]] = index - 1, -FLATTEST_BELL
+        elif factor.kind == kinds.POWER_AT_ZERO:
+            record["low"] = LEAST_POWER_AT_ZERO * record["scale"]
+        elif factor.kind == kinds.WHOLE:
+            rarity = abs(factor.detail) - 1 + 2 * (factor.detail < 0)
+            record[["odds", "surcharge", "signed"]] = kind.odds / 2**rarity, rarity, factor.detail % 2 and x.min() < 0
+        elif factor.kind == kinds.LOGARITHM:
+            record["signed"] = True
+
+
+def _informative(data: Data) -> Iterator[int]:
+    """The columns that vary and do not repeat an earlier one."""
+    seen = set()
+    for index, column in enumerate(data.inputs):
+        values = data.columns[column.name]
+        if (values != values[0]).any():
+            digest = hash(tuple(values)) if column.levels else hashlib.sha1(values + 0.0).digest()
+            if digest not in seen:
+                seen.add(digest)
+                yield index

@@ -1,0 +1,112 @@
+"""Rows made ready for the row pass: scaled, with repeats merged, groups in folds, and probes beside them."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from fewterms.kernels.layout import Floats, Rows, new_rows
+from fewterms.model import Loss
+from fewterms.model.data import Data
+from fewterms.search.factors import moments
+from fewterms.search.features import Features
+from fewterms.search.knobs import K
+
+FOLDS = 12  # groups are held out in this many parts
+
+
+def target_scale(data: Data, loss: Loss) -> float:
+    """The search fits ``y / scale``, which is near 1."""
+    return float(np.exp(np.log(data.y).mean())) if loss.log else math.hypot(*moments(data.y)) or 1.0
+
+
+class Sample:
+    """Training rows as the kernels read them. Weights add up to `rows`, the number of independent observations."""
+
+    def __init__(self, data: Data, features: Features, loss: Loss, scale: float) -> None:
+        columns = {features.names[index]: data.columns[features.names[index]] for index in features.columns}
+        target = loss.scale(data.y / scale)
+        weight = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
+        groups = data.groups
+        first, repeats = distinct_rows(columns, len(data))
+        self.distinct = len(first)
+        if groups is None and len(first) < len(data):
+            if loss.huber:  # a mean would hide a wild value among its repeats
+                groups = repeats
+            else:
+                total = np.bincount(repeats, weight)
+                target, weight = np.bincount(repeats, weight * target) / total, total
+                columns = {name: values[first] for name, values in columns.items()}
+        effects = {} if groups is None else {name: _design_effect(x, groups) for name, x in columns.items()}
+        least = min(effects.values(), default=1.0)
+        self.design_effects = {name: effect / least for name, effect in effects.items()}
+        self.rows = max(1.0, len(target) / least)
+        weight = weight * (self.rows / weight.sum())
+        mean = float(np.average(target, weights=weight))
+        self.variance = float(np.average((target - mean) ** 2, weights=weight))
+        threshold = np.inf if loss.threshold is None else loss.threshold / (1.0 if loss.log else scale) / math.sqrt(least)
+
+        def laid_out(rows: Any) -> Rows:
+            chosen = {name: values[rows] for name, values in columns.items()}
+            return new_rows(features.values(chosen), features.count, target[rows], weight[rows], loss.log, threshold)
+
+        self.whole = laid_out(slice(None))
+        rng = np.random.default_rng(0)  # a formula's score depends on the data alone, so that a search can resume
+        self.folds = [] if groups is None else [laid_out(rows) for rows in _folds(groups, rng)]
+        probes = dict(_probes(columns, len(target), rng))
+        count = int(K["probes"])
+        self.probes = new_rows(features.values(probes), features.count, np.zeros(count), np.ones(count), loss.log, np.inf)
+
+
+def distinct_rows(columns: Mapping[str, Any], rows: int) -> tuple[Any, Any]:
+    """The first row of each distinct set of inputs, and which of them each row is."""
+    codes = np.zeros(rows, np.int64)
+    for values in columns.values():
+        levels, own = np.unique(values, return_inverse=True)
+        codes = np.unique(codes * len(levels) + own, return_inverse=True)[1]
+        if codes.max() == rows - 1:
+            return np.arange(rows), np.arange(rows)
+    return np.unique(codes, return_index=True)[1], codes
+
+
+def _design_effect(x: Any, groups: Any) -> float:
+    """How many rows are worth one, for judging this column, if the rows of a group share their whole error.
+
+    That is the group's size for a column that is constant within groups, and 1 for one that is not tied to them.
+    """
+    ranks = np.unique(x, return_inverse=True)[1].astype(float)
+    ranks -= ranks.mean()
+    return max(1.0, float((np.bincount(groups, ranks) ** 2).sum() / ((ranks**2).sum() or 1.0)))
+
+
+def _folds(groups: Any, rng: np.random.Generator) -> list[Any]:
+    names, groups = np.unique(groups, return_inverse=True)
+    fold = (rng.permutation(len(names)) % FOLDS)[groups]
+    return [np.flatnonzero(fold == k) for k in np.unique(fold)]
+
+
+def _probes(columns: Mapping[str, Any], rows: int, rng: np.random.Generator) -> Iterator[tuple[str, Any]]:
+    """Inputs such as the next table might hold: on the line through two rows, between them or a little beyond.
+
+    Half start from a row that is extreme in some column. Positive columns stay positive, but counts may reach zero.
+    """
+    count = int(K["probes"])
+    near, far = rng.integers(rows, size=(2, count))
+    ends = [end(x) for x in columns.values() if x.dtype != object for end in (np.argmin, np.argmax)]
+    if ends:
+        near[: count // 2] = rng.permutation(np.resize(rng.permutation(ends), count // 2))
+    reach = rng.uniform(-K["reach"], K["reach"], count)
+    for name, x in columns.items():
+        if x.dtype == object or not ((x > x.min()) & (x < x.max())).any():
+            yield name, np.where(rng.random(count) < 0.2, x[far], x[near])
+            continue
+        low, a, b = x.min(), x[near], x[far]
+        values = a + reach * (a - b)
+        if low > 0:
+            values = np.where(values < a, np.maximum(values, a * (a / b) ** reach), values)
+        elif low == 0:
+            values = np.maximum(values, 0)
+        if (x == np.round(x)).all():
+            values = np.round(a + reach * (a - b)).clip(0) if 0 < low <= 3 and K.get("zero", 1) else np.round(values)
+        yield name, values
