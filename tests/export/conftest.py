@@ -132,6 +132,7 @@ def all_cases():
         *cases,
         case("power of years", lambda p: p(3) * (year / 2000) ** p(148.3), years),
         case("growth over years", lambda p: p(3) * call("exp", p(0.5) * (year - 2000)), years),
+        case("steep Arrhenius", lambda p: call("exp", p(-2e6) * (1 / year - 1 / Number(2000.0))), years),
         case("network", network, wide),
         case("long product", lambda p: product(call("exp", p(0.01) * Column(n)) for n in wide), wide),
         case(

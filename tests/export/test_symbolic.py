@@ -30,7 +30,9 @@ def test_symbols_carry_the_column_names(cases):
     case.check([expression.xreplace(row) for row in rows])
 
 
-@pytest.mark.parametrize("name", ["power of years", "growth over years", "signs", "fractions", "levels from 0"])
+@pytest.mark.parametrize(
+    "name", ["power of years", "growth over years", "steep Arrhenius", "signs", "fractions", "levels from 0"]
+)
 def test_derivative_equals_finite_differences_and_simplifying_keeps_the_value(cases, name):
     case = cases[name]
     column = next(column.name for column in case.model.used if column.levels is None)

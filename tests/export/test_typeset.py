@@ -43,7 +43,7 @@ def test_mathml_is_well_formed_and_names_stay_text(cases):
     for case in cases.values():
         for equation in mathml(case.model, case.model.to_sympy()):
             parts = (re.sub("&(minus|sdot|times);", lambda found: html.unescape(found[0]), part) for part in equation)
-            assert all(node.tag.startswith("m") for part in parts for node in ElementTree.fromstring(part).iter())
+            assert all(node.tag[0] == "m" for part in parts for node in ElementTree.fromstring(part).iterfind(".//*"))
 
 
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="pdflatex is not installed")

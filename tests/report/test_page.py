@@ -102,7 +102,7 @@ def test_growth_shows_each_curve_and_then_the_secondary_models(visit):
     study = fit_study(table, time="h", count="n", scale="log10", by="flask", conditions="<img>", effort=0.02)
     page = visit(report.html(study))
     assert page.locator("#curves figure").count() == 6
-    assert f"rate {study.curves[0].rate:.3g}" in page.locator("#curves figure").first.text_content()
+    assert f"rate\xa0{study.curves[0].rate:.3g}" in page.locator("#curves figure").first.text_content()
     assert "no growth" in page.locator("#curves figure").last.text_content()
     assert f"{study.secondary['rate'].sep:.3g}%" in page.inner_text("#secondary")
     assert {"1. flask <b>15</b>, <img> 15", "rate: Predicted against observed"} <= set(report.plots(study))

@@ -59,7 +59,9 @@ class Printer:
             return Piece(self.names[Column(node.name)])
         if node.is_Rational and node.q > 1:
             return Piece(self.syntax.number(node.p) + self.syntax.over + self.syntax.number(node.q), PRODUCT)
-        if node.is_Number or isinstance(node, Reference):
+        if isinstance(node, Reference):
+            return self._piece(node.args[0])
+        if node.is_Number:
             text = self.syntax.number(float(node))
             return Piece(text, PRODUCT if text.startswith("-") else ATOM)
         if node.is_Add:

@@ -13,7 +13,7 @@ from sympy.codegen import cfunctions
 from fewterms.export.names import Names
 from fewterms.model import Apply, Column, Expression, Input, Level, Model, Number, Symbol
 from fewterms.model.columns import labels, refuse, unusable
-from fewterms.model.expression import summands
+from fewterms.model.expression import columns_in, summands
 from fewterms.model.text import fraction
 
 LARGEST_WHOLE = 10**6  # a larger constant reads better with an exponent
@@ -162,8 +162,9 @@ class _Conversion:
 
     def _guarded_shift(self, node: Expression) -> sympy.Expr | None:
         match node:
-            case Apply("mul", (Symbol(a) as rate, Apply("add" | "sub" as op, (x, Number(x0))))):
-                if abs(self.parameters[a].value * x0) > LARGEST_LOG:
-                    op = "add" if (op == "add") == (x0 > 0) else "sub"
-                    return _product(self.of(rate), _apply(op, self.of(x), Reference(self.of(Number(abs(x0))))))
+            case Apply("mul", (Symbol(a) as rate, Apply("add" | "sub" as op, (x, shift)))) if not columns_in(shift):
+                x0 = self.of(shift)
+                if x0.is_Number and abs(self.parameters[a].value * float(x0)) > LARGEST_LOG:
+                    op = "add" if (op == "add") == bool(x0 > 0) else "sub"
+                    return _product(self.of(rate), _apply(op, self.of(x), Reference(abs(x0))))
         return None

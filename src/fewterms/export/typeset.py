@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import sympy
 
@@ -26,9 +26,20 @@ def latex(model: Model, expression: sympy.Expr) -> str:
 
 
 def mathml(model: Model, expression: sympy.Expr) -> list[list[str]]:
-    """Equations, each as a row of ``math`` elements between which a line may break."""
+    """Equations, each as a row of terms. A browser breaks no line within a ``math`` element, so a term is several."""
     equations = _Typesetter(MATHML, model).equations(expression)
-    return [[f'<math displaystyle="true">{part}</math>' for part in equation] for equation in equations]
+    return [[f"<span>{''.join(_factors(term))}</span>" for term in equation] for equation in equations]
+
+
+def _factors(term: str) -> Iterator[str]:
+    """A ``math`` element for each factor that stands in no bracket, fraction, exponent or root."""
+    parts, depth = [], 0
+    for part in re.split(f"(?={MATHML.space})", term):
+        parts.append(part)
+        depth += len(re.findall("<m(row|sqrt)>", part)) - len(re.findall("</m(row|sqrt)>", part))
+        if depth == 0:
+            yield f'<math displaystyle="true">{"".join(parts)}</math>'
+            parts = []
 
 
 def _is_negative(node: sympy.Expr) -> bool:
@@ -87,7 +98,9 @@ class _Typesetter:
             return self.to.negative % self._within(negative(node), PRODUCT), SUM
         if node.is_Rational and node.q > 1:
             return self.to.fraction % (self.to.number % node.p, self.to.number % node.q), POWER
-        if node.is_Number or isinstance(node, Reference):
+        if isinstance(node, Reference):
+            return self._piece(node.args[0])
+        if node.is_Number:
             return self._number(float(node))
         if node.is_Add:
             return "".join(self._terms(node.args)), SUM

@@ -12,9 +12,10 @@ from fewterms.model.sample import scattered
 from fewterms.report.fit import FitReport
 from fewterms.report.plot import DATA, FORMULA, GUIDE, HELD_OUT, Plot, Scale, Series, dots
 
-MOST_CURVES = 600  # on a page; each takes about 3 kB
+MOST_CURVES = 600  # on a page; each takes about 4 kB
 MOST_POINTS = 100_000  # of all curves together
-LINE_POINTS = 60
+LINE_POINTS = 100
+LEAST_HEIGHT = 1.0  # of a plot, in logarithms
 TITLES = {"lag": "lag", "rate": "rate", "y_start": "start", "y_end": "end"}
 
 
@@ -52,10 +53,8 @@ class GrowthReport:
         }
 
     def _curves(self, most: int) -> list[Plot]:
-        """On one vertical scale, so that a curve that did not grow looks flat."""
         curves = self.study.curves[:most]
         label = self.study.count if self.study.scale == self.unit else f"{self.unit} {self.study.count}"
-        y = Scale.holding(label, [curve.log_count for curve in curves])
 
         def plot(name: str, curve: Curve) -> Plot:
             shown = scattered(len(curve.time), MOST_POINTS // max(len(curves), 50))
@@ -63,7 +62,9 @@ class GrowthReport:
             if curve.model is not None:
                 times = np.linspace(curve.time.min(), curve.time.max(), LINE_POINTS)
                 series.append(Series(times, curve.predict(times), FORMULA))
-            facts = [f"{TITLES[n]} {getattr(curve, n):.3g}" for n in NUMBERS if getattr(curve, n) is not None]
+            least = curve.log_count[:1] + LEAST_HEIGHT  # so that a curve that did not grow looks flat
+            y = Scale.holding(label, [least, *(part.y for part in series)])
+            facts = [f"{TITLES[n]}\xa0{_brief(getattr(curve, n), 3)}" for n in NUMBERS if getattr(curve, n) is not None]
             note = "; ".join(filter(None, [", ".join(facts), *curve.reasons]))
             return Plot(name, Scale.holding(self.study.time, [curve.time]), y, tuple(series), note)
 
@@ -78,7 +79,11 @@ def _name(number: int, labels: dict[Any, Any]) -> str:
 
 def _estimate(curve: Curve, number: str) -> str:
     value = getattr(curve, number)
-    return "" if value is None else f"{value:.4g} ± {curve.standard_errors[number]:.2g}"
+    return "" if value is None else f"{_brief(value, 4)} ± {_brief(curve.standard_errors[number], 2)}"
+
+
+def _brief(value: float, digits: int) -> str:
+    return f"{float(f'{value:.{digits}g}'):g}"
 
 
 def _held_out(name: str, secondary: Secondary) -> Plot:

@@ -94,7 +94,7 @@ class Scale:
         if self.log:
             locator: Any = LogLocator(subs=(1, 3) if self.high < 300 * self.low else (1,), numticks=MOST_TICKS)
         else:
-            locator = MaxNLocator(MOST_TICKS - 1, steps=(1, 2, 2.5, 5, 10), integer=self.whole)
+            locator = MaxNLocator(MOST_TICKS, steps=(1, 2, 2.5, 5, 10), integer=self.whole)
         values = [float(v) for v in locator.tick_values(self.low, self.high) if self.low <= v <= self.high]
         return {value: _tick(value) for value in values}
 
