@@ -7,13 +7,13 @@ A command imports what it needs inside its function, so that ``--help`` waits fo
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from fewterms.cli.errors import in_one_line
 from fewterms.cli.options import with_reading_options
+from fewterms.cli.parsing import Command
 
 COMMANDS = ("fit", "predict", "show", "export", "compare", "growth")
 
@@ -36,8 +36,8 @@ def fewterms(
 
 
 for _name in COMMANDS:
-    if find_spec(f"{__name__}.{_name}"):
-        app.command(_name)(in_one_line(with_reading_options(getattr(import_module(f"{__name__}.{_name}"), _name))))
+    _command = getattr(import_module(f"{__name__}.{_name}"), _name)
+    app.command(_name, cls=Command)(in_one_line(with_reading_options(_command)))
 
 
 def main() -> None:

@@ -245,7 +245,8 @@ class Column:
 
     def placeholder(self) -> str | None:
         """A number such as -999 that recurs far below the others, as a mark of missing values does."""
-        held = self.numbers[np.isfinite(self.numbers)] if self.kind == "numbers" else np.empty(0)
+        held = self.lenient() if self.kind == "numbers" else np.empty(0)
+        held = held[np.isfinite(held)]
         lowest = held.min(initial=np.inf)
         rest = held[held > lowest]
         if not PLACEHOLDER.fullmatch(f"{lowest:g}") or not 1 < len(held) - len(rest) < len(held):

@@ -19,6 +19,7 @@ from fewterms.tables.spelling import MISSING, marks_shown
 
 MARKS = "\t;|,"  # if several fit every line, the first is the separator; spaces are only if none fits
 NO_SEPARATOR = "\x1f"  # for a file of one column
+ONE_NUMBER = re.compile(r"x?(0+(,0+)?(x0*)?)?")  # in a line's outline
 SAMPLE_CHARACTERS = 1_000_000
 BLOCK_CHARACTERS = 4_000_000  # pandas needs several times a block's size to split it
 
@@ -43,6 +44,8 @@ def _separator(text: str) -> str:
     for line in lines:
         alike[tuple(map(line.count, MARKS)) if set(line) & set(MARKS) else line.count(" ")].append(line)
     body = max(alike.values(), key=lambda group: ("".join(group).count("0"), len("".join(group))))
+    if "," in body[0] and "," not in lines[0] and "x" in lines[0] and all(map(ONE_NUMBER.fullmatch, lines[1:])):
+        return NO_SEPARATOR  # one name above numbers with decimal commas
     sniffer = csv.Sniffer()
     sniffer.preferred = sorted(MARKS, key=lambda mark: sum(line.count(mark) != body[0].count(mark) for line in lines))
     try:

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewterms.model.data import MOST_COLUMNS
-from fewterms.model.text import number
 
 HEAD_ROWS = 1_000  # the header is looked for among this many rows,
 HEAD_CELLS = 50_000  # or fewer in a wide table,
@@ -70,7 +69,7 @@ class Cells:
         """Every cell as text."""
         texts = np.array([*self.texts, ""], dtype=object)[self.codes]
         stored = ~np.isnan(self.numbers)
-        texts[stored] = [number(value) for value in self.numbers[stored].tolist()]
+        texts[stored] = [repr(value).removesuffix(".0") for value in self.numbers[stored].tolist()]
         return list(texts)
 
     def as_text(self) -> "Cells":

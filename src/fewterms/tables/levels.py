@@ -1,11 +1,12 @@
 """A column's texts as the levels of a category."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fewterms.tables.grid import Cells
 from fewterms.tables.spelling import MISSING
@@ -29,37 +30,39 @@ def levels_of(cells: Cells, missing: Collection[str], merge: bool) -> tuple[pd.C
     """The column as categories. With `merge`, a word typed in several ways is one level; those merged are returned."""
     cells = cells.as_text()
     texts = [tidy(text) for text in cells.texts]
-    merged = _spellings(texts, np.bincount(cells.codes + 1)[1:].tolist()) if merge else {}
-    absent = {*MISSING, *missing}
+    absent, counts = {*MISSING, *missing}, np.bincount(cells.codes + 1)[1:].tolist()
+    merged = _spellings([(t, n) for t, n in zip(texts, counts, strict=True) if t not in absent]) if merge else {}
     labels = [None if text in absent else merged.get(text, text) for text in texts]
     codes, levels = pd.factorize(np.array(labels, dtype=object), sort=True)
     return pd.Categorical.from_codes(cells.each(codes, -1), list(levels)), merged
 
 
-def _spellings(texts: Sequence[str], counts: Sequence[int]) -> dict[str, str]:
+def _word(text: str) -> str:
+    """What the ordinary spellings of a word share: Steel, STEEL and steel, but not mPa and MPa."""
+    key = loosely(text)
+    letters = set(filter(str.isalpha, key))
+    ordinary = text in (text.lower(), text.upper(), text.capitalize(), text.title())
+    return key if ordinary and (len(letters) >= FEWEST_LETTERS or key == "no") else text.removesuffix(".0")
+
+
+def _spellings(counted: Sequence[tuple[str, int]]) -> dict[str, str]:
     """Each rarer spelling of a word, with the commonest."""
-    alike: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for text, count in zip(texts, counts, strict=True):
-        key = loosely(text)
-        ordinary = text in (text.lower(), text.upper(), text.capitalize(), text.title())  # unlike mPa or AaBb
-        if ordinary and (len(set(filter(str.isalpha, key))) >= FEWEST_LETTERS or key == "no"):
-            alike[key][text] += count
+    alike: dict[str, Counter[str]] = defaultdict(Counter)
+    for text, count in counted:
+        alike[_word(text)][text] += count
     commonest = {text: max(group, key=group.__getitem__) for group in alike.values() for text in group}
     return {text: usual for text, usual in commonest.items() if text != usual}
 
 
-def matched(labels: pd.Series, known: Sequence[str]) -> pd.Series:
-    """Labels in the spelling of the `known` levels, where one alone is meant."""
-    spelled = {tidy(level): level for level in known}
+def matched(labels: pd.Categorical, known: Sequence[str]) -> NDArray[np.object_]:
+    """Labels in the spelling of the `known` levels, where one alone is meant; None where there is no label."""
+    exact = {tidy(level): level for level in known}
     alike = defaultdict(list)
     for level in known:
-        alike[loosely(level)].append(level)
+        alike[_word(tidy(level))].append(level)
 
     def level_of(label: str) -> str:
-        rivals = alike[loosely(label)]
-        same = len(rivals) == 1 and (
-            label.lower() == label.upper() or bool(_spellings([label, tidy(rivals[0])], [1, 1]))
-        )
-        return spelled.get(label, rivals[0] if same else label)
+        rivals = alike[_word(label)]
+        return exact.get(label, rivals[0] if len(rivals) == 1 else label)
 
-    return labels.map(level_of, na_action="ignore").astype(object)
+    return np.array([*map(level_of, labels.categories), None], dtype=object)[labels.codes]

@@ -139,7 +139,9 @@ class Table:
     @property
     def decimal(self) -> str:
         """The decimal mark for numbers that are to stand beside this table's."""
-        return self._decimal or ("," if self._marks_shown == {","} and self.dialect.separator else ".")
+        if self.dialect.separator is None:
+            return "."
+        return self._decimal or ("," if self._marks_shown == {","} else ".")
 
     def _series(self, name: str, values: Any) -> pd.Series:
         return pd.Series(values, index=self._index, name=name, copy=False)
