@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from typer.testing import CliRunner
 
+from fewterms import FormulaRegressor
 from fewterms.cli import app
 from fewterms.compare import LineRegressor, compare
 
@@ -113,6 +114,11 @@ def test_a_level_that_training_never_saw_is_scored_as_the_training_mean():
     assert run.undefined == (9,)
     assert "'rare'" in run.reason
     assert run.rmse == pytest.approx((9 - 3.5) / 2**0.5)
+
+
+def test_runs_do_not_share_an_estimators_checkpoint(tmp_path):
+    result = compare(*table(), FormulaRegressor(effort=0.05, checkpoint=tmp_path / "fit"), repeats=2)
+    assert (result.notes, list(tmp_path.iterdir())) == ([], [])
 
 
 def test_an_interrupted_search_stops_the_comparison():

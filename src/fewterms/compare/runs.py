@@ -84,7 +84,9 @@ def weight_keyword(estimator: Any) -> str | None:
 
 
 def _seeded(estimator: Any, seed: int) -> Any:
-    settings = {"random_state": seed, "n_jobs": 1}
+    settings: dict[str, Any] = {"random_state": seed, "n_jobs": 1}
+    if isinstance(estimator, ModelRegressor):
+        settings["checkpoint"] = None  # the file belongs to one fit of the whole table
     own = {path: path.rpartition("__")[2] for path in estimator.get_params()}
     return clone(estimator).set_params(**{path: settings[name] for path, name in own.items() if name in settings})
 

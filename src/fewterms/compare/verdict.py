@@ -85,7 +85,8 @@ def _against(test: Difference, formula: str, ratio: float, margin: float) -> tup
         low, high = (test.low, test.high) if ahead else np.reciprocal([test.high, test.low])
     if high <= limit and ratio <= limit:
         clearly = ahead and test.significant
-        return "yes", "It is significantly better." if clearly else f"The test puts it within {margin:.0%} at worst."
+        bound = f"The 95% interval ends at {high:.3g} times, within the margin of {margin:.0%}."
+        return "yes", "It is significantly better." if clearly else bound
     if ratio > limit and test.significant and not ahead:
         return "no", f"The gap is significant, and more than the margin of {margin:.0%}."
     if high <= limit:
