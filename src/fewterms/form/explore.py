@@ -6,18 +6,19 @@ import numpy as np
 
 from fewterms.form.screen import Screen
 from fewterms.form.starts import draw_starts
-from fewterms.model import Loss, Model, Symbol
+from fewterms.model import Apply, Loss, Model, Number, Symbol
 from fewterms.model.data import Data
 from fewterms.model.expression import summands, walk
-from fewterms.model.refit import Floats, huber_threshold, residuals
+from fewterms.model.refit import Floats, huber_threshold, residuals, root_weights
 
 DRAWS = 768  # starts in a round
 MOST_VALUES = 16_000_000  # numbers that a round may hold at once, so that a long form draws fewer starts
 HEATS = ((48, 6), (16, 12), (6, 40))  # how many starts go on, and for how many steps
 MOST_ROUNDS = 12
 PATIENCE = 2  # rounds without a gain that end the search; twice that for a form with many nonlinear constants
-MANY = 4
-GAIN = 1e-4
+MANY = 4  # with this many, few random starts have them all near a minimum
+GAIN = 1e-4  # a smaller share of the loss is polish, which the exact fit will see to
+SAME = 1e-7  # costs that differ by less than this share are taken to be equal
 EXACT = 1e-26  # a mean square error, in units of the target's size, that is all rounding
 
 
@@ -28,7 +29,7 @@ def explore(model: Model, data: Data, loss: Loss, rng: np.random.Generator) -> F
     draws = int(np.clip(MOST_VALUES // (len(data) * (len(model.program.steps) + 3 * len(given))), HEATS[1][0], DRAWS))
     nonlinear = int((np.isnan(held) & ~screen.linear).sum())
     patience = PATIENCE * (1 + (nonlinear >= MANY))
-    best, idle = np.empty((0, len(given))), 0
+    best, idle = _from_logarithms(model, data, loss, rng), 0
     with np.errstate(all="ignore"):
         for _ in range(MOST_ROUNDS):
             kept = np.tile(held, (draws if nonlinear else 1, 1))
@@ -46,6 +47,21 @@ def explore(model: Model, data: Data, loss: Loss, rng: np.random.Generator) -> F
     return best
 
 
+def _from_logarithms(model: Model, data: Data, loss: Loss, rng: np.random.Generator) -> Floats:
+    """For a form ``exp(s)`` or ``10**s``, the fits of s to the target's logarithm: more of its constants are linear."""
+    match model.body:
+        case Apply("exp", (inner,)) if data.y.min() > 0:
+            base = np.e
+        case Apply("pow", (Number(base), inner)) if data.y.min() > 0 and base > 1:
+            pass
+        case _:
+            return np.empty((0, model.n_parameters))
+    # An error e in the logarithm is one of about e*y in the target.
+    weights = (root_weights(data) * (1 if loss.log else data.y / data.y.max())) ** 2
+    logarithms = replace(data, y=np.log(data.y) / np.log(base), weights=weights)
+    return explore(replace(model, body=inner), logarithms, Loss(huber=loss.huber), rng)
+
+
 def race(screen: Screen, points: Floats, heats: tuple[tuple[int, int], ...] = HEATS) -> tuple[Floats, Floats]:
     """Give the better starts ever more steps. The last ones left and their costs, best first."""
     points, costs = screen.projected(points)
@@ -56,9 +72,11 @@ def race(screen: Screen, points: Floats, heats: tuple[tuple[int, int], ...] = HE
 
 
 def _distinct(points: Floats, costs: Floats, count: int) -> tuple[Floats, Floats]:
-    """The best points, but only one of those with the same cost, which are at one minimum or on one plateau."""
+    """The best points. Those of one cost are one minimum, a plateau or a wave's aliases; the smallest of them stays."""
     order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
-    order = order[np.diff(costs[order], prepend=-np.inf) > 1e-6 * costs[order]][:count]
+    rank = np.cumsum(np.diff(costs[order], prepend=-np.inf) > SAME * costs[order] + EXACT)
+    order = order[np.lexsort((np.log(np.abs(points[order])).sum(axis=1), rank))]
+    order = order[np.diff(rank, prepend=0) > 0][:count]
     return points[order], costs[order]
 
 

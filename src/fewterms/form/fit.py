@@ -1,13 +1,14 @@
 """From the text of a form to a finished `Model`."""
 
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewterms.form.explore import explore, race
 from fewterms.form.parse import parse
 from fewterms.form.screen import Screen
-from fewterms.form.starts import draw_starts
+from fewterms.form.starts import WAVES, draw_starts
 from fewterms.model import Loss, Model
 from fewterms.model.assess import assess
 from fewterms.model.columns import RowError
@@ -19,8 +20,7 @@ FINAL_ROWS = 8192  # enough to choose among the best few minima
 FINALISTS = 3
 GUIDED_DRAWS = 64  # of the constants that have no starting value, beside those that have one
 TIE = 1e-7  # losses that differ by less than this share are one minimum, written in two ways
-MOST_FLIPPED = 12  # negative constants whose signs are tried, alone and in pairs
-PROBES = 16  # points at which to look for constants that the data cannot tell apart
+MOST_FLIPPED = 8  # negative constants whose signs are tried, up to three at a time
 DEPENDENT = 1e-14  # a singular value of the scaled Jacobian that is all rounding
 
 
@@ -54,7 +54,17 @@ def fit_form(text: str, data: Data, loss: Loss, seed: int = 0) -> Model:
         with np.errstate(all="ignore"):
             model = _searched(model, data, loss, rng)
     model, loss = refit_with_threshold(model, data, loss)
-    return assess([model], data, loss, "form")[0]
+    (finished,) = assess([model], data, loss, "form")
+    if _defined(finished, data, loss):
+        return finished
+    # Shortening may have made a divisor 0 in a term that has no effect.
+    model.predict(data.columns)
+    return model.changed(fit=finished.fit)
+
+
+def _defined(model: Model, data: Data, loss: Loss) -> bool:
+    """Whether the loss is finite and `predict` accepts every row. It refuses ``1/(1 + k/x)`` where x is 0."""
+    return total_loss(model, data, loss) < np.inf and not model.evaluate(data.columns)[1]
 
 
 def _searched(form: Model, data: Data, loss: Loss, rng: np.random.Generator) -> Model:
@@ -63,18 +73,19 @@ def _searched(form: Model, data: Data, loss: Loss, rng: np.random.Generator) -> 
     screen, given = Screen(form, small, loss), _point(form)
     guided = draw_starts(form, small, np.tile(given, (GUIDED_DRAWS, 1)), rng)
     points = explore(form, small, loss, rng)
-    _refuse_dependent(Screen(form, medium, loss), np.vstack([points, guided])[:PROBES])
+    _refuse_dependent(Screen(form, medium, loss), np.vstack([points, guided]))
     own = race(screen, guided)[0][:1] if any(p.free and not np.isnan(p.value) for p in form.parameters) else points[:0]
-    starts = [s for s in map(screen.at, np.vstack([own, points])) if total_loss(s, data, loss) < np.inf]
+    usable = (start for start in map(screen.at, np.vstack([own, points])) if _defined(start, data, loss))
+    starts = list(islice(usable, len(own) + FINALISTS))
     if not starts:
         raise _undefined(screen.at(points[0] if len(points) else guided[0]), data, loss)
-    fits = [refit_with_threshold(start, medium, loss) for start in starts[: len(own) + FINALISTS]]
+    fits = [refit_with_threshold(start, medium, loss) for start in starts]
     loss = min((used for _, used in fits), key=lambda used: used.threshold or 0)
     screen = Screen(form, medium, loss)
     best = _first_best(screen, np.array([_point(model) for model, _ in fits]))
-    chosen = screen.at(_positive(screen, best, np.isnan(given)))
+    chosen = screen.at(_plainest(screen, best, np.isnan(given)))
     # A fit to some of the rows may have left the formula's domain on others.
-    return chosen if total_loss(chosen, data, loss) < np.inf else starts[0]
+    return chosen if _defined(chosen, data, loss) else starts[0]
 
 
 def _point(model: Model) -> Floats:
@@ -98,13 +109,17 @@ def _first_best(screen: Screen, points: Floats) -> Floats:
     return points[np.argmax(costs <= costs.min() * (1 + TIE) + len(screen.data) * ROUNDING**2)]
 
 
-def _positive(screen: Screen, point: Floats, unguided: Floats) -> Floats:
-    """The point with its negative constants made positive, wherever that fits as well.
+def _plainest(screen: Screen, point: Floats, unguided: NDArray[np.bool_]) -> Floats:
+    """The point with its phases within half a turn and its constants positive, wherever that fits as well.
 
     The sign of a constant that is squared, such as a width, is arbitrary, and people expect the positive one.
     """
+    if any(op in WAVES for _, op, _ in screen.model.program.steps):
+        for index in np.flatnonzero(unguided & (np.abs(point) > np.pi)):
+            other = np.where(np.arange(len(point)) == index, (point + np.pi) % (2 * np.pi) - np.pi, point)
+            point = _first_best(screen, np.array([np.clip(other, screen.low, screen.high), point]))
     negative = np.flatnonzero((point < 0) & unguided & (-point <= screen.high))[:MOST_FLIPPED]
-    for flips in (c for size in (1, 2) for c in combinations(negative, size)):
+    for flips in (c for size in (3, 2, 1) for c in combinations(negative, size)):
         other = np.where(np.isin(np.arange(len(point)), flips), np.abs(point), point)
         point = _first_best(screen, np.array([other, point]))
     return point
@@ -113,7 +128,7 @@ def _positive(screen: Screen, point: Floats, unguided: Floats) -> Floats:
 def _refuse_dependent(screen: Screen, points: Floats) -> None:
     """Refuse constants that have no effect of their own at any of these points, such as a and b in ``a*b*x``."""
     free = np.array([parameter.free for parameter in screen.model.parameters])
-    fewest = None
+    loose = None
     for point in points:
         values, slopes = screen.linearised(point[None], free)
         if not np.isfinite(values).all():
@@ -121,12 +136,12 @@ def _refuse_dependent(screen: Screen, points: Floats) -> None:
         columns = np.where(np.isfinite(slopes[0]), slopes[0], 0).T
         lengths = np.hypot.reduce(columns)
         _, sizes, axes = np.linalg.svd(columns / np.where(lengths > 0, lengths, 1), full_matrices=False)
-        loose = np.linalg.norm(axes[sizes < DEPENDENT], axis=0) > DEPENDENT**0.5
+        here = np.linalg.norm(axes[sizes < DEPENDENT], axis=0) > DEPENDENT**0.5
+        loose = here if loose is None else loose & here  # at one point, a peak may just have missed the data
         if not loose.any():
             return
-        fewest = loose if fewest is None or loose.sum() < fewest.sum() else fewest
-    if fewest is not None:
-        names = [repr(name) for name in np.array(screen.names)[free][fewest].tolist()]
+    if loose is not None:
+        names = [repr(name) for name in np.array(screen.names)[free][loose].tolist()]
         fault = f"tell the constants {', '.join(names[:-1])} and {names[-1]} apart" if names[1:] else f"fix {names[0]}"
         raise ValueError(
             f"the data cannot {fault}: other values give the same predictions. "

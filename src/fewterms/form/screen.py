@@ -6,6 +6,7 @@ Arrays are `points` (starts, parameters), values (starts, rows) and slopes (star
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewterms.model import Apply, Expression, Loss, Model, Symbol
 from fewterms.model.data import Data
@@ -56,7 +57,7 @@ class Screen:
         """The formula with its parameters, in order, at this point."""
         return self.model.changed(dict(zip(self.names, point.tolist(), strict=True)))
 
-    def linearised(self, points: Floats, wanted: Floats | bool) -> tuple[Floats, Floats]:
+    def linearised(self, points: Floats, wanted: NDArray[np.bool_] | bool) -> tuple[Floats, Floats]:
         """Values, and slopes by the parameters that the mask `wanted` marks."""
         symbols = [Symbol(name) for name in np.compress(np.broadcast_to(wanted, len(self.names)), self.names)]
         program, slopes = self.model.program, np.empty((len(points), len(symbols), len(self.data)))

@@ -17,8 +17,9 @@ from fewterms.model.expression import columns_in, walk
 from fewterms.model.operations import OPERATIONS
 from fewterms.model.refit import Floats
 
-ARGUMENT = (0.05, 300)  # of exp, sin or tanh at a typical row: from nearly straight to a narrow peak or many waves
+ARGUMENT = (0.05, 300)  # of exp or tanh at a typical row: from nearly straight to a narrow peak
 EXPONENT = (0.1, 6)
+WAVES = ("sin", "cos", "tan")
 UNKNOWN = (1e-3, 1e3)  # where nothing in the form hints at a size
 SHARE = (0.02, 50)  # one part of a sum against another
 MARGIN = (1e-3, 10)  # how far outside a column's values a pole or a threshold lies, in widths of the column
@@ -37,6 +38,7 @@ class _Draw:
         self.parameters, self.data, self.rng, self.shape = model.named, data, rng, (len(kept), 1)
         self.kept = dict(zip(model.named, kept.T[:, :, None], strict=True))
         self.values: dict[str, Floats] = {}
+        self.in_wave = False  # there, what is asked of a product is its range over the rows
 
     def part(self, node: Expression, want: Floats | None) -> Any:
         """The values of a part, once its constants are drawn so that it is about `want` at some row."""
@@ -60,11 +62,13 @@ class _Draw:
                 return self.product(args, [1] * len(args) if op == "mul" else [1, -1], want)
             case Apply("pow", (base, exponent)):
                 return self.power(base, exponent, want)
+            case Apply(op, (angle,)) if op in WAVES:
+                return OPERATIONS[op].value(self.wave(angle))
         return OPERATIONS[node.op].value(self.part(node.args[0], self.argument(node.op, want)))
 
     def sum(self, args: tuple[Expression, ...], want: Floats | None) -> Any:
         first, *rest = sorted(args, key=lambda arg: (self.open(arg), not columns_in(arg)))
-        found = self.part(first, None if want is None else want * self.either(1, self.signed(SHARE)))
+        found = self.part(first, want if want is None or self.in_wave else want * self.either(1, self.signed(SHARE)))
         for arg in rest:
             found = found + self.part(arg, self.addend(found, want) if self.open(arg) else None)
         return found
@@ -82,7 +86,16 @@ class _Draw:
     def product(self, args: tuple[Expression, ...], powers: list[int], want: Floats | None) -> Any:
         *rest, (last, power) = sorted(zip(args, powers, strict=True), key=lambda pair: self.freedom(pair[0]))
         found = reduce(np.multiply, (self.part(arg, None) ** p for arg, p in rest))
-        return found * self.part(last, None if want is None else (want / self.pick(found)) ** power) ** power
+        varies = self.in_wave and np.shape(found)[-1:] == (len(self.data),)
+        size = np.ptp(found, axis=-1, keepdims=True) if varies else self.pick(found)
+        return found * self.part(last, None if want is None else (want / size) ** power) ** power
+
+    def wave(self, angle: Expression) -> Any:
+        """At most half a turn from row to row: on even rows, any faster wave fits just as well as a slower one."""
+        outer, self.in_wave, most = self.in_wave, True, np.pi * len(self.data)
+        found = self.part(angle, self.either(self.size((ARGUMENT[0], most)), self.rng.uniform(0, most, self.shape)))
+        self.in_wave = outer
+        return found
 
     def power(self, base: Expression, exponent: Expression, want: Floats | None) -> Any:
         if not self.open(base):
@@ -136,7 +149,7 @@ class _Draw:
         return np.take_along_axis(np.broadcast_to(values, (len(rows), len(self.data))), rows, axis=1)
 
     def size(self, between: tuple[float, float]) -> Floats:
-        return np.exp(self.rng.uniform(*np.log(between), self.shape))
+        return np.exp(self.rng.uniform(np.log(between[0]), np.log(between[1]), self.shape))
 
     def signed(self, between: tuple[float, float]) -> Floats:
         return self.size(between) * self.rng.choice([-1, 1], self.shape)

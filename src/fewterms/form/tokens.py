@@ -29,7 +29,7 @@ _LETTER = rf"(?:(?!{_SIGN})[^\x00-/:-@\[-^`{{-\x7f\s²³])"  # anything but a sp
 _WORD = rf"(?![0-9]){_LETTER}++"
 _QUOTED = r"`(?:[^`]|``)*+`"
 _TOKEN = re.compile(
-    rf"\[\s*+(?P<level>{_QUOTED}|{_WORD})\s*+==? ?"
+    rf"\[\s*+(?P<column>{_QUOTED}|{_WORD})\s*+==?\s*+(?P<level>{_QUOTED}|[^\[\]`]*+)\s*+\]"
     rf"|(?P<quoted>{_QUOTED})"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+\N{MINUS SIGN}]?[0-9]+)?)"
     rf"|(?:(?:np|numpy|math|Math)\.)?(?P<word>{_WORD})"
@@ -51,28 +51,26 @@ def tokens(text: str, inputs: Sequence[Input]) -> list[Token]:
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"the form has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
     columns = {printable(column.name): column for column in inputs} | {column.name: column for column in inputs}
-    found, at = [], 0
-    while match := _TOKEN.search(text, at):
-        kind, at, level = str(match.lastgroup), match.end(), ""
-        word = match[kind]
+    found = []
+    for match in _TOKEN.finditer(text):
+        kind = str(match.lastgroup)
         if kind in ("sign", "number"):
-            word = _SPELLINGS.get(word, word).replace("\N{MINUS SIGN}", "-")
-        else:
-            word = word[1:-1].replace("``", "`") if word.startswith("`") else word
-            column = columns.get(word, Input(word))
-            word = column.name
-            if kind == "level":
-                level, at = _level(text, at, column.levels or ())
-        found.append(Token(kind, word, match.start(), level))
+            word = _SPELLINGS.get(match[kind], match[kind]).replace("\N{MINUS SIGN}", "-")
+            found.append(Token(kind, word, match.start()))
+            continue
+        word = _unquoted(match["column" if kind == "level" else kind])
+        column = columns.get(word, Input(word))
+        found.append(Token(kind, column.name, match.start(), _level(match[kind], column) if kind == "level" else ""))
     return [*found, Token("end", "", len(text))]
 
 
-def _level(text: str, start: int, levels: Sequence[str]) -> tuple[str, int]:
-    """The level that stands at `start`, and where its bracket ends. A level such as ``(0, 5]`` holds brackets too."""
-    if known := [level for level in levels if text.startswith(printable(level) + "]", start)]:
-        level = max(known, key=len)
-        return level, start + len(printable(level)) + 1
-    end = text.find("]", start)
-    if end < 0:
-        raise ValueError("the form opens a [column = level] and does not close it")
-    return text[start:end].strip().strip("\"'`"), end + 1
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace("``", "`") if text.startswith("`") else text
+
+
+def _level(text: str, column: Input) -> str:
+    levels = {printable(level): level for level in column.levels or ()} | {
+        level: level for level in column.levels or ()
+    }
+    text = _unquoted(text.strip())
+    return levels.get(text, text.strip("\"'"))

@@ -107,7 +107,7 @@ def triangle(model: Model, data: Data, loss: Loss, names: list[str]) -> Floats:
             found, chain = residuals(predicted, data.y[block], roots[block], loss)
             rows = np.vstack([found, slopes * chain])
         rows[~np.isfinite(rows)] = 0  # such as the slope of sqrt(a*x) by a where x is 0
-        factor = np.linalg.qr(np.vstack([factor, rows.T]), mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, rows.T]), mode="r"))
     return -factor if factor[0, 0] < 0 else factor
 
 
@@ -142,7 +142,7 @@ def _descend(model: Model, data: Data, loss: Loss) -> Model:
         except ValueError:  # the derivatives overflowed, or the formula is undefined just inside a bound
             return at(start)
     inside = np.clip(found.x * unit, low, high)
-    pressed = np.where(found.x - low / unit < PRESSED, low, np.where(high / unit - found.x < PRESSED, high, inside))
+    pressed = np.where(inside - low < PRESSED * unit, low, np.where(high - inside < PRESSED * unit, high, inside))
     # SciPy stays strictly inside the bounds; a parameter pressed against one belongs on it.
     choices = [(at(pressed), 1 - 100 * TOLERANCE), (at(inside), 1.0), (at(start), 1.0)]
     return min(choices, key=lambda choice: total_loss(choice[0], data, loss) * choice[1])[0]
