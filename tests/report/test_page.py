@@ -26,10 +26,11 @@ def fit_html(hostile):
 
 
 def assert_sound(page):
-    """No name became an element, and a telephone needs no sideways scrolling."""
+    """No name became an element, and on a telephone none is cut short and the page needs no sideways scrolling."""
     assert page.locator("img, b, i").count() == 0
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("[...document.querySelectorAll('mtext')].every(name => name.scrollHeight < 40)")
 
 
 def test_hostile_names_stay_text(visit, fit_html, hostile):

@@ -13,6 +13,7 @@ from fewterms.model import Model
 from fewterms.model.text import ATOM, POWER, PRODUCT, SUM, number, printable
 
 WIDEST = 90  # characters of the plain formula that fill about one line of a page
+MOST_ABOVE = 3  # factors over one fraction bar, which no line can break
 FUNCTIONS = {"log": "ln", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 
 
@@ -28,7 +29,10 @@ def latex(model: Model, expression: sympy.Expr) -> str:
 def mathml(model: Model, expression: sympy.Expr) -> list[list[str]]:
     """Equations, each as a row of terms. A browser breaks no line within a ``math`` element, so a term is several."""
     equations = _Typesetter(MATHML, model).equations(expression)
-    return [[f"<span>{''.join(_factors(term))}</span>" for term in equation] for equation in equations]
+    return [
+        [f"<span>{''.join(_factors(term))}</span>" for term in (left + first, *rest)]
+        for left, first, *rest in equations
+    ]
 
 
 def _factors(term: str) -> Iterator[str]:
@@ -139,13 +143,16 @@ class _Typesetter:
         bottom = [factor.base for factor in factors if is_inverse(factor)]
         if not bottom:
             return self._piece(top[0]) if len(top) == 1 else (self._row(top), PRODUCT)
+        if len(top) > MOST_ABOVE:
+            return self._row(list(factors)), PRODUCT
         return self.to.fraction % (self._row(top), self._row(bottom)), POWER
 
     def _row(self, factors: list[sympy.Expr]) -> str:
-        """Factors side by side, with a dot before any that starts with a digit."""
+        """Factors side by side, with a dot before any that could run into a number: a digit or a fraction."""
         first, *rest = factors
         return self._within(first, PRODUCT if rest else SUM) + "".join(
-            (self.to.dot if _starts_with_number(factor) else self.to.space) + self._within(factor, PRODUCT)
+            (self.to.dot if _starts_with_number(factor) or _is_fraction(factor) else self.to.space)
+            + self._within(factor, PRODUCT)
             for factor in rest
         )
 
@@ -171,6 +178,10 @@ class _Typesetter:
 
     def _applied(self, name: str, inner: str) -> str:
         return self.to.function % FUNCTIONS.get(name, name) + self.to.brackets(inner)
+
+
+def _is_fraction(node: sympy.Expr) -> bool:
+    return any(map(is_inverse, sympy.Mul.make_args(node)))
 
 
 def _starts_with_number(node: sympy.Expr) -> bool:

@@ -11,7 +11,7 @@ from fewterms.model import Input, Model
 from fewterms.model.fit import record
 from fewterms.model.region import FEWEST_ROWS, STEPS, Axis, Region
 from fewterms.model.text import printable
-from fewterms.report.plot import DECADES
+from fewterms.report.plot import Scale
 from fewterms.report.rows import Rows
 
 
@@ -63,7 +63,8 @@ def _field(column: Input, typical: Any) -> dict[str, Any]:
     middle = float(np.median(typical))
     digits = int(np.clip(3 + np.log10(abs(middle) / (high - low) + 1), 3, 15)) if low < high else 15
     start = float(np.clip(float(f"{middle:.{digits}g}"), low, high))
-    return field | {"low": low, "high": high, "log": 0 < low * DECADES < high, "digits": digits, "start": start}
+    log = Scale.holding("", [low, start, high], may_be_log=True).log
+    return field | {"low": low, "high": high, "log": log, "digits": digits, "start": start}
 
 
 def _edges(axis: Axis, boxes: Sequence[Sequence[int]], index: int, side: float) -> list[float]:

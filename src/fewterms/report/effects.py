@@ -5,7 +5,6 @@ It never asks about combinations far from the data, as holding the other inputs 
 """
 
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,13 @@ from fewterms.report.rows import Rows, fit_of, predicted
 MOST_INPUTS = 12
 MOST_LEVELS = 10
 STEPS = 48
-NEIGHBOURS = 40  # the rows that one step is averaged over
+NEIGHBOURS = 100  # the rows that one step is averaged over; with fewer, replicates make the curve wobble
 AVERAGED_ROWS = 200  # the rows that a category's effect is averaged over
 JITTER = 0.25
 
 
 def effects(model: Model, rows: Rows) -> dict[str, Plot]:
-    """A plot for each of the strongest inputs, strongest first, all on one vertical scale."""
+    """A plot for each of the strongest inputs, strongest first. Each spans the target's range, to compare by eye."""
     fit = fit_of(model)
     ranked = sorted(zip(model.used, fit.effects, strict=True), key=lambda pair: -pair[1])[:MOST_INPUTS]
     with np.errstate(all="ignore"):
@@ -36,9 +35,7 @@ def effects(model: Model, rows: Rows) -> dict[str, Plot]:
             (_curve if column.levels is None else _levels)(_Probe(model, rows, column), fitted, residuals)
             for column, _ in (ranked if sound.any() else ())
         ]
-    heights = [series.y for plot in plots for series in plot.series]
-    y = Scale.holding(model.target, heights or [rows.y], may_be_log=fit.loss.log)
-    return {plot.title: replace(plot, y=y) for plot in plots}
+    return {plot.title: plot for plot in plots}
 
 
 class _Probe:
@@ -59,7 +56,8 @@ class _Probe:
         return np.exp(values) if self.loss.log else values
 
     def plot(self, x: Scale, *series: Series) -> Plot:
-        return Plot(f"Effect of {self.name}", x, x, series)
+        y = Scale.holding(self.model.target, [self.rows.y, *(part.y for part in series)], may_be_log=self.loss.log)
+        return Plot(f"Effect of {self.name}", x, y, series)
 
 
 def _curve(probe: _Probe, fitted: Floats, residuals: Floats) -> Plot:

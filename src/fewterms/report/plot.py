@@ -17,7 +17,7 @@ from fewterms.export.names import shortened
 Floats = NDArray[np.float64]
 
 PADDING = 0.05  # of the range, at each end of an axis
-DECADES = 30  # positive values that span this factor get a logarithmic axis
+DECADES = 30  # positive values that span this factor and crowd at the low end get a logarithmic axis
 MOST_TICKS = 6
 CROWD = 150  # more dots than this are drawn smaller and fainter
 
@@ -71,7 +71,7 @@ class Scale:
         shown = np.concatenate([np.ravel(part) for part in values])
         shown = shown[np.isfinite(shown)]
         low, high = (float(shown.min()), float(shown.max())) if len(shown) else (0.0, 1.0)
-        if may_be_log and 0 < low * DECADES < high:
+        if may_be_log and 0 < low * DECADES < high and np.median(shown) < high / 4:
             room = np.exp(PADDING * (np.log(high) - np.log(low)))
             return cls(label, low / room, high * room, log=True)
         room = max(PADDING * (high - low), 1e-12 * abs(high)) if low < high else (1.0 if whole else abs(high) / 10 or 1)

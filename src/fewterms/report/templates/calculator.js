@@ -80,8 +80,16 @@ function show(index) {
   current = index;
   select("show", "formula", String(index));
   calculate(index);
+  const button = document.querySelector("nav [aria-pressed=true]");
+  if (button && !button.matches(":hover")) button.parentNode.scrollLeft = button.offsetLeft - button.parentNode.clientWidth / 2;
 }
 
-document.addEventListener("click", ({ target }) => target.dataset.show && show(Number(target.dataset.show)));
+document.addEventListener("click", ({ target }) => {
+  if (!target.dataset.show) return;
+  const before = target.getBoundingClientRect().top;
+  show(Number(target.dataset.show));
+  // The formula above the front changes height; the point stays under the pointer.
+  if (target.matches("circle")) scrollBy(0, target.getBoundingClientRect().top - before);
+});
 document.getElementById("fields").addEventListener("input", () => calculate(current));
 show(chosen);
