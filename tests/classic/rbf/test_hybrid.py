@@ -4,8 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewterms.classic import KMeansRBFRegressor
+from fewterms.classic.rbf.basis import BASES
 from fewterms.classic.rbf.kmeans import kmeans
 from fewterms.classic.rbf.space import embed
+from fewterms.datasets import hermite
 from fewterms.model.data import gather
 
 X = np.array([0.0, 1, 2, 10, 11, 12, 28, 30, 32])[:, None]
@@ -43,6 +45,21 @@ def test_a_local_width_is_never_zero():
     x = np.repeat([0.1, 1.1, 2.1], 7)[:, None]
     model = KMeansRBFRegressor(3, width="local", neighbours=2, random_state=0).fit(x, x[:, 0] ** 2).model_
     assert values(model, "width") == pytest.approx([1, 1, 1])
+
+
+@pytest.mark.parametrize("basis", BASES)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_centre_on_every_noisy_row_does_not_swing_between_them(basis, seed):
+    x, y, _, _ = hermite(40, 0.1, seed)
+    estimator = KMeansRBFRegressor(100, basis=basis, random_state=0).fit(x, y)
+    assert np.abs(estimator.predict(np.linspace(x.min(), x.max(), 500)[:, None])).max() < 2 * np.abs(y).max()
+    assert estimator.score(x, y) > 0.8
+
+
+def test_a_centre_on_every_smooth_row_interpolates():
+    assert KMeansRBFRegressor(100, random_state=0).fit(X, X[:, 0] ** 2).predict(X) == pytest.approx(
+        X[:, 0] ** 2, abs=1e-6
+    )
 
 
 def test_random_centres_are_distinct_rows():

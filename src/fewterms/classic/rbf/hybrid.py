@@ -11,10 +11,12 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from fewterms.classic.rbf.basis import Basis, Floats
 from fewterms.classic.rbf.estimator import NetworkRegressor
 from fewterms.classic.rbf.kmeans import kmeans
-from fewterms.classic.rbf.network import Network, trained
+from fewterms.classic.rbf.network import SMALLEST_SINGULAR_VALUE, Network, activations, trained
 from fewterms.classic.rbf.space import Space, require_room
 
 NEIGHBOURING_CLUSTERS = 2  # along a line, this many clusters' worth of rows reach to the next centre on each side
+CROWDED = 0.5  # centres a distinct row; with more, least squares can swing wildly to pass through close, noisy rows
+PROBES = 1000  # points between rows: enough to land in any gap that is a hundredth of the range
 
 
 class KMeansRBFRegressor(NetworkRegressor):
@@ -84,9 +86,27 @@ class KMeansRBFRegressor(NetworkRegressor):
         centres = kmeans(rng, space, count)[0] if self.centres == "kmeans" else space.draw(rng, count)
         if self.width == "local":
             neighbours = self.neighbours or NEIGHBOURING_CLUSTERS * len(space.y) // count
-            return trained(basis, centres, local_widths(centres, space, neighbours, self.overlap), space)
-        width = global_width(centres, space) if self.width == "global" else float(self.width)
-        return trained(basis, centres, np.array([width]), space)
+            widths = local_widths(centres, space, neighbours, self.overlap)
+        else:
+            widths = np.array([global_width(centres, space) if self.width == "global" else float(self.width)])
+        if count > CROWDED * len(space.distinct):
+            return Network(centres, widths, steady_weights(rng, basis, centres, widths, space))
+        return trained(basis, centres, widths, space)
+
+
+def steady_weights(rng: np.random.Generator, basis: Basis, centres: Floats, widths: Floats, space: Space) -> Floats:
+    """The pseudo-inverse's weights, with as many singular values as keep the network near the targets between rows."""
+    starts, ends = rng.choice(space.points, (2, PROBES))
+    at_rows, between = (
+        np.vstack([np.ones(len(points)), activations(basis, centres, widths, points)]).T
+        for points in (space.points, starts + rng.random((PROBES, 1)) * (ends - starts))
+    )
+    roots = np.sqrt(space.weights)
+    left, values, right = np.linalg.svd(at_rows * roots[:, None], full_matrices=False)
+    kept = values > SMALLEST_SINGULAR_VALUE * values[0]
+    by_rank = np.cumsum(right[kept].T * (left[:, kept].T @ (roots * space.y) / values[kept]), axis=1)
+    swings = np.abs(between @ by_rank - (space.y.min() + space.y.max()) / 2).max(axis=0)
+    return by_rank[:, np.flatnonzero(swings <= max(np.ptp(space.y), swings.min()))[-1]]
 
 
 def global_width(centres: Floats, space: Space) -> float:
