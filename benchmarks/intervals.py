@@ -69,7 +69,7 @@ def engineering(folder, only, seeds):
 
 def simulations(repeats):
     for index, (rows, group, noise) in enumerate(SIMULATIONS):
-        fits, rng = [], np.random.default_rng(index)
+        fits, rng = [], np.random.default_rng([SEEDS[0], index])
         for seed, (law, columns) in enumerate(LAWS * repeats):
             X, y, groups = simulate(law, columns, rows, group, noise, rng)
             fits.append((fit(X, y, seed, groups), *simulate(law, columns, NEW_ROWS, group, noise, rng)[:2]))

@@ -107,6 +107,12 @@ def test_inputs_are_ranked_by_effect_and_collinear_ones_are_named(fitted, rng):
     assert "conditional on this structure" in str(summary)
 
 
+def test_a_category_is_judged_only_where_its_terms_apply(fitted):
+    X = {"x": np.r_[np.zeros(10), np.full(30, 50.0)], "c": ["p"] * 10 + ["q"] * 30}
+    model = fitted("a*Level('c', 'p')*exp(x)", X, np.r_[np.full(10, 2.0), np.zeros(30)], a=1)
+    assert {c.name: c.effect for c in model.summary().inputs}["c"] == pytest.approx(2 * (0.25 * 0.75) ** 0.5)
+
+
 def test_names_stay_text_in_a_terminal_and_a_notebook(fitted, rng):
     X = {"<b>\x1b[2J": rng.normal(size=20), "c": ["<i>\x07", "x]"] * 10}
     summary = fitted(r"a*Column('<b>\x1b[2J') + Level('c', 'x]')", X, rng.normal(size=20), a=1).summary()

@@ -26,7 +26,10 @@ class Effects:
 
     def _step(self, axis: Axis) -> Floats:
         values = self._data.columns[axis.column]
-        return axis.place(values).std() * axis.span * (values if axis.log else np.ones(len(values)))
+        places = axis.place(values)
+        if axis.level is not None:  # only on the level's own rows: elsewhere, nothing holds its terms to a sane size
+            return places.std() * places / (places.mean() or 1.0)
+        return places.std() * axis.span * (values if axis.log else np.ones(len(values)))
 
     def __call__(self, model: Model) -> tuple[float, ...]:
         """The mean size of the derivative times that step, for each used column."""

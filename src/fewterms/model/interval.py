@@ -19,8 +19,8 @@ from fewterms.model.tangent import Floats, jacobian, norm
 LEVELS = np.array([0.2, 0.5, 0.68, 0.8, 0.9, 0.95, 0.98, 0.99, 0.998])
 FEWEST_BEYOND = 4  # held-out errors beyond a quantile, for it to be measured and not taken from the normal curve
 FEWEST_ROWS = 40  # below this, the errors' shape cannot be told from a normal one
-SELECTION = 0.5  # degrees of freedom that a search spends on each parameter, for each factor of e in its columns
-DRIFT = 10.0  # a formula that is taken one whole range past its data is typically off by this many times its noise
+SELECTION = 1.0  # degrees of freedom that a search spends on a parameter, times 1 + log(columns); set by simulation
+DRIFT = 40.0  # noise widths by which formulas for real tables are off, for each range that they go past their data
 
 
 def deviate(level: float) -> float:
@@ -49,12 +49,13 @@ def calibrate(sample: Sample, scores: Floats, covariance: Covariance, chosen: fl
         return None
     kept = np.isfinite(scores) & sample.typical
     scores, freedom = np.abs(scores[kept]), float(sample.rows - covariance.rank)
-    optimism = (1 + chosen / freedom) ** 0.5
     size = float(norm(scores)) / len(scores) ** 0.5 if len(scores) else covariance.sigma
     if sample.data.groups is not None and size > 0 and len(scores):
         # Satterthwaite: the more the groups differ in the size of their errors, the fewer of them there are in effect.
         excess = np.bincount(sample.data.groups[kept], (scores / size) ** 2 - 1)
         freedom = min(freedom, max(covariance.freedom, 2 * len(scores) ** 2 / max(float(excess @ excess), 1.0)))
+    # A search fits the noise of rows and that of groups, so it is set against a count between the two.
+    optimism = (1 + chosen / (freedom * (sample.rows - covariance.rank)) ** 0.5) ** 0.5
     if len(scores) < FEWEST_ROWS:
         return Noise((1.0,), (size * optimism,), freedom)
     measured = len(scores) * (1 - LEVELS) > FEWEST_BEYOND - 0.5

@@ -164,18 +164,24 @@ def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
 
 def _parameter_row(p: Estimate) -> tuple[str, ...]:
     start = (text.name(p.name), text.printable(p.role), text.number(p.value))
-    if p.standard_error is None:
+    if p.standard_error is None or p.low is None or p.high is None:
         return (*start, "", "", p.note)
     digits = int(np.clip(3 + np.log10(abs(p.value) / p.standard_error or 1), 3, 15)) if p.standard_error else 15
-    return (*start, f"{p.standard_error:.3g}", f"{p.low:.{digits}g} to {p.high:.{digits}g}", p.note)
+    return (*start, _short(p.standard_error, 3), f"{_short(p.low, digits)} to {_short(p.high, digits)}", p.note)
 
 
 def _input_row(column: Influence) -> tuple[str, ...]:
     if column.levels is not None:
         fitted = _listed([text.printable(level) for level in column.levels])
     else:
-        fitted = "" if column.low is None or column.high is None else f"{column.low:.6g} to {column.high:.6g}"
-    return text.name(column.name), fitted, f"{column.effect:.3g}", f"{column.share:.0%}"
+        fitted = (
+            "" if column.low is None or column.high is None else f"{_short(column.low, 6)} to {_short(column.high, 6)}"
+        )
+    return text.name(column.name), fitted, _short(column.effect, 3), f"{column.share:.0%}"
+
+
+def _short(value: float, digits: int) -> str:
+    return text.number(float(f"{value:.{digits}g}"))
 
 
 def _listed(names: list[str]) -> str:
