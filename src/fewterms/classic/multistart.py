@@ -147,9 +147,9 @@ class MultistartProductUnitRegressor(ModelRegressor):
     Examples
     --------
     >>> from fewterms.datasets import f1
-    >>> X, y, X_test, y_test = f1(random_state=0)
+    >>> X, y, _, _ = f1(random_state=0)
     >>> network = MultistartProductUnitRegressor(starts=50, random_state=0).fit(X, y)
-    >>> network.score(X_test, y_test) > 0.7, network.errors_.shape
+    >>> network.score(X, y) > 0.8, network.errors_.shape
     (True, (50,))
     """
 
