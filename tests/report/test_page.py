@@ -1,10 +1,14 @@
 """The page in headless Chromium. Every visit also checks that it logs nothing and requests nothing."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from fewterms import report
+from fewterms.cli import app
 from fewterms.compare import LineRegressor, compare
 from fewterms.export import LANGUAGES
 from fewterms.growth import fit_study
@@ -108,3 +112,13 @@ def test_growth_shows_each_curve_and_then_the_secondary_models(visit):
     assert f"{study.secondary['rate'].sep:.3g}%" in page.inner_text("#secondary")
     assert {"1. flask <b>15</b>, <img> 15", "rate: Predicted against observed"} <= set(report.plots(study))
     assert_sound(page)
+
+
+def test_fit_command_reports_the_formula_that_it_prints_and_never_overwrites_its_table(visit, tmp_path):
+    table, path = tmp_path / "table.csv", tmp_path / "out.html"
+    table.write_text(cells := "x,y\n1,3.1\n2,12.6\n3,28.2\n4,50.3\n5,78.4\n")
+    command = ["fit", str(table), "--target", "y", "--form", "a*x**b", "--digits", "2", "--json", "--report"]
+    done = CliRunner().invoke(app, [*command, str(path)])
+    assert visit(path.read_text("utf-8")).text_content("#exports pre:visible") == json.loads(done.stdout)["formula"]
+    assert CliRunner().invoke(app, [*command, str(table)]).exit_code == 1
+    assert table.read_text() == cells

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -34,6 +35,7 @@ def fit(
     inputs: options.Inputs = None,
     ignore: options.Ignore = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Save the model as JSON.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML page with plots.")] = None,
     as_json: options.Json = False,
     method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = "formula",
     max_terms: Annotated[int | None, Option(metavar="N", help="The most terms of the formula.")] = None,
@@ -60,6 +62,7 @@ def fit(
     """Find a short formula for one column of a table."""
     check_writable(out, table, checkpoint)
     check_writable(checkpoint, table)
+    check_writable(report, table, out, checkpoint)
     if form is not None and stability:
         raise ValueError("--stability checks a search's choice of inputs, and with --form there is no search")
     asked = {
@@ -91,6 +94,11 @@ def fit(
     try:
         if out is not None:
             model.save(out)
+        if report is not None:
+            from fewterms.report import save
+
+            others = [other for other in estimator.front_ if other is not chosen]
+            save(report, SimpleNamespace(model_=model, front_=others), data.X, data.y)
         if stability and outcome.stopped != "interrupt":
             from fewterms.stability import stability as resample
 
@@ -103,6 +111,8 @@ def fit(
             outcome.say()
     if out is not None and not as_json:
         say(f"\nSaved the model as {out}.")
+    if report is not None and not as_json:
+        say(f"\nWrote the report to {report}.")
 
 
 def _columns_of(form: str, source: Table, inputs: list[str] | None, ignore: list[str] | None) -> list[str]:

@@ -1,7 +1,7 @@
 """Pictures of a result: one self-contained HTML page, or the same plots as Matplotlib figures.
 
-A result is a fitted estimator or a `Model`, with the `X` and `y` that it was fitted to; or what `compare` or
-`growth.fit_study` gives.
+A result is a `Model` or anything that has `model_` and `front_`, such as a fitted estimator, with the `X` and `y` that
+it was fitted to; or what `compare` or `growth.fit_study` gives.
 """
 
 from os import PathLike

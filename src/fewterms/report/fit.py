@@ -1,7 +1,7 @@
 """The report of a fit: the chosen formula, and beside it the others of the front."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -64,7 +64,9 @@ class View:
 
     def content(self) -> dict[str, Any]:
         """What the templates show of this formula."""
-        model, expression, summary = self.model, to_sympy(self.model), self.model.summary()
+        model, expression = self.model, to_sympy(self.model)
+        # The page's reader has no table to look rows up in, so the templates only count those that were left out.
+        summary = model.changed(fit=replace(fit_of(model), outliers=())).summary()
         return {
             "model": model,
             "summary": summary,
