@@ -8,6 +8,7 @@ from typing import Any
 from fewterms.methods import estimator
 
 OPTIONS = {"constraints": "--constraint", "n_jobs": "--jobs"}  # the others are named after their parameters
+WITH_FORM = ("form", "loss", "n_jobs")
 WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -15,15 +16,15 @@ def configured(method: str, asked: Mapping[str, Any], own: Iterable[str], **defa
     """The method's estimator, with the parameters `asked` for by options, unless None, and by ``NAME=VALUE`` texts."""
     made = estimator(method, **defaults)
     accepted = made.get_params()
-    asked = {name: value for name, value in asked.items() if value is not None}
-    # A method with no such parameter runs on one core of the processor, which is what these ask for.
-    asked = {
-        name: value
-        for name, value in asked.items()
-        if name in accepted or (name, value) not in (("n_jobs", 1), ("device", "cpu"))
-    }
+    # One core of the processor is what a method without those parameters uses anyway.
+    needless = [("device", "cpu"), *[("n_jobs", 1)] * ("n_jobs" not in accepted)]
+    asked = {name: value for name, value in asked.items() if value is not None and (name, value) not in needless}
     if refused := [_option(name) for name in asked if name not in accepted]:
         raise ValueError(f"--method {method} cannot honour {' or '.join(refused)}. {_offer(accepted)}")
+    if "form" in asked and (refused := [_option(name) for name in asked if name not in WITH_FORM]):
+        raise ValueError(f"with --form there is no search, so {' and '.join(refused)} cannot be honoured")
+    if asked.get("n_jobs") == 0:
+        raise ValueError("--jobs must be 1 or more, or -1 for all cores")
     for text in own:
         name, equals, value = text.partition("=")
         name = name.strip().replace("-", "_")

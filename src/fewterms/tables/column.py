@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from fewterms.model.data import MOST_LEVELS
 from fewterms.tables.grid import Cells
 from fewterms.tables.levels import levels_of
-from fewterms.tables.numerals import MARK_NAMES, Numerals, other
-from fewterms.tables.spelling import DATE, is_missing, is_number, value
+from fewterms.tables.numerals import MARK_NAMES, Numerals, other, shared_affix
+from fewterms.tables.spelling import DATE, MISSING, is_missing, is_number, value
 from fewterms.tables.wording import listed
 
 SAMPLE_TEXTS = 2_000  # enough to tell dates and names from numbers
 FEWEST_NUMBERS = 0.2  # of the filled cells; with as many, the words among them are faults and not levels
 MOST_STRAY_WORDS = 20  # with more, and all different, the column is one of codes such as "113803" and "PC 17599"
+MOST_SPELLINGS = 4 * MOST_LEVELS  # more distinct texts are no categories, however they are merged
 PROSE_WORDS = 7  # labels are shorter than this on average
 FAR = 20  # a number this many times the largest of its column is no likelier than a slip of the decimal mark
 NEARLY_NUMBER = re.compile(r"[<>≤≥~(]\s?-?[\d.,]+\)?|[\d.,]+-")
@@ -63,12 +64,14 @@ class Column:
             return "text"
         stored = int((~np.isnan(self.cells.numbers)).sum())
         sample = [text.strip() for text in self.cells.texts[:: 1 + len(self.cells.texts) // SAMPLE_TEXTS]]
-        sample = [text for text in sample if not is_missing(text) and text not in self.conventions.missing]
+        sample = [text for text in sample if text not in MISSING and text not in self.conventions.missing]
         if not stored and 2 * sum(bool(DATE.fullmatch(text)) for text in sample) > len(sample):
             return "dates"
-        if not stored and sample and not any(map(is_number, sample)) and not self.numerals.affix:
-            return "text"
+        if not stored and sample and not any(map(is_number, sample)):
+            return "numbers" if shared_affix([text for text in sample if not is_missing(text)]) else "text"
         words = self.numerals.words
+        if not words.any():
+            return "numbers"
         nearly = [
             word and bool(NEARLY_NUMBER.fullmatch(text))
             for word, text in zip(words.tolist(), self.numerals.texts, strict=True)
@@ -87,11 +90,7 @@ class Column:
     def filled(self) -> NDArray[np.bool_]:
         """The rows that hold something other than a mark of a missing value."""
         if self.kind != "numbers":
-            return (
-                self.cells.each([not is_missing(t.strip()) for t in self.cells.texts], False)
-                if self.kind == "dates"
-                else np.asarray(self.labels.notna())
-            )
+            return np.asarray(pd.notna(self.texts))
         return ~np.isnan(self._read(self._likeliest_mark)) | self.cells.each(self.numerals.words, False)
 
     @cached_property
@@ -105,10 +104,10 @@ class Column:
             return "no name"
         if self.kind == "numbers":
             return self._numbers_that_measure_nothing()
-        levels, filled = self.labels.categories, self.filled.sum()
-        if np.mean([level.count(" ") + 1 for level in levels[:SAMPLE_TEXTS]] or 0) >= PROSE_WORDS:
+        levels = self.cells.texts if len(self.cells.texts) > MOST_SPELLINGS else self.labels.categories
+        if np.mean([len(level.split()) for level in levels[:SAMPLE_TEXTS]] or 0) >= PROSE_WORDS:
             return "free text"
-        if len(levels) == filled or len(levels) > max(3, filled / 2):
+        if len(levels) == self.filled.sum() or len(levels) > max(3, self.filled.sum() / 2):
             return "identifiers"
         return f"more than {MOST_LEVELS:,} categories" if len(levels) > MOST_LEVELS else None
 
@@ -127,11 +126,20 @@ class Column:
         return "identifiers" if len(distinct) == len(held) or 2 * len(distinct) > np.ptp(distinct) else None
 
     @cached_property
+    def _written(self) -> Cells:
+        return self.cells if np.isnan(self.cells.numbers).all() else self.verbatim().as_text()
+
+    @cached_property
+    def texts(self) -> NDArray[np.object_]:
+        """The cells as text, None where missing."""
+        absent = {*MISSING, *self.conventions.missing}
+        texts = [None if text in absent else text for text in map(str.strip, self._written.texts.tolist())]
+        return self._written.each(texts, None)
+
+    @cached_property
     def _levels(self) -> tuple[pd.Categorical, dict[str, str]]:
-        cells = self.cells if np.isnan(self.cells.numbers).all() else self.verbatim()
-        return levels_of(
-            cells, self.conventions.missing, merge=not self.declared and len(cells.texts) <= 2 * MOST_LEVELS
-        )
+        merge = not self.declared and len(self._written.texts) <= MOST_SPELLINGS
+        return levels_of(self._written, self.conventions.missing, merge)
 
     @property
     def labels(self) -> pd.Categorical:
@@ -143,8 +151,9 @@ class Column:
         """The cells as numbers, NaN where missing. Raises if one is no number, or if they read two ways."""
         for row, text in list(self.strays().items())[:1]:
             raise ValueError(f"row {self.rows[row]}: {text}; {self._remedy()}")
-        return self.lenient()
+        return self.lenient
 
+    @cached_property
     def lenient(self) -> NDArray[np.float64]:
         """Like `numbers`, with NaN in the rows of `strays`."""
         return self._read(self.mark)
@@ -168,7 +177,8 @@ class Column:
         return "correct the cell, or use --missing to leave such rows out, or --categories if the column holds labels"
 
     def _read(self, mark: str) -> NDArray[np.float64]:
-        numbers = np.fmax(self.cells.numbers, self.cells.each(self.numerals.readings[mark], np.nan))
+        numbers, written = self.cells.numbers.copy(), np.flatnonzero(self.cells.codes >= 0)
+        numbers[written] = self.numerals.readings[mark][self.cells.codes[written]]
         for text in self.conventions.missing:  # -200 also stands for -200.0 and -200,00
             for sentinel in [number for number in (value(text, mark), value(text, other(mark))) if number == number][
                 :1
@@ -178,7 +188,8 @@ class Column:
 
     @cached_property
     def _likeliest_mark(self) -> str:
-        counts = {mark: self.cells.each(self.numerals.needing(mark), False).sum() for mark in MARK_NAMES}
+        codes = self.cells.codes[self.cells.codes >= 0]
+        counts = {mark: self.numerals.needing(mark)[codes].sum() for mark in MARK_NAMES}
         return self.conventions.decimal or max(counts, key=counts.__getitem__)
 
     @cached_property
@@ -232,7 +243,7 @@ class Column:
     def remarks(self) -> list[str]:
         """What was made of the cells that the user might not expect."""
         if self.kind != "numbers":
-            merged = self._levels[1]
+            merged = self._levels[1] if len(self.cells.texts) <= MOST_SPELLINGS else {}
             if not merged:
                 return []
             pairs = listed(f"{rare!r} as {usual!r}" for rare, usual in merged.items())
@@ -245,11 +256,11 @@ class Column:
 
     def placeholder(self) -> str | None:
         """A number such as -999 that recurs far below the others, as a mark of missing values does."""
-        held = self.lenient() if self.kind == "numbers" else np.empty(0)
-        held = held[np.isfinite(held)]
-        lowest = held.min(initial=np.inf)
-        rest = held[held > lowest]
-        if not PLACEHOLDER.fullmatch(f"{lowest:g}") or not 1 < len(held) - len(rest) < len(held):
+        numbers = self.lenient if self.kind == "numbers" else np.empty(0)
+        lowest = np.fmin.reduce(numbers, initial=np.inf)
+        if not PLACEHOLDER.fullmatch(f"{lowest:g}") or (numbers == lowest).sum() < 2:
+            return None
+        if not len(rest := numbers[(numbers > lowest) & np.isfinite(numbers)]):
             return None
         steps = np.diff(np.unique(rest))
         return (

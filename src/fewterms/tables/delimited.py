@@ -21,7 +21,7 @@ MARKS = "\t;|,"  # if several fit every line, the first is the separator; spaces
 NO_SEPARATOR = "\x1f"  # for a file of one column
 ONE_NUMBER = re.compile(r"x?(0+(,0+)?(x0*)?)?")  # in a line's outline
 SAMPLE_CHARACTERS = 1_000_000
-BLOCK_CHARACTERS = 4_000_000  # pandas needs several times a block's size to split it
+BLOCK_CHARACTERS = 16_000_000  # pandas needs several times a block's size to split it
 
 # Before version 3.1, pandas gets the last digits of a number right only when asked to.
 _EXACTLY: dict[str, Any] = (

@@ -28,26 +28,28 @@ class Cells:
 
     numbers: NDArray[np.float64]
     codes: NDArray[np.int32]
-    texts: list[str]  # each is read once, however many rows hold it
+    texts: NDArray[np.object_]  # each is read once, however many rows hold it
 
     @classmethod
     def of(cls, pieces: Sequence[NDArray[Any]]) -> "Cells":
-        """From runs of rows, each an array of numbers or of objects: text, numbers, dates, truth values or None."""
-        rows = sum(map(len, pieces))
-        numbers, codes = np.full(rows, np.nan), np.full(rows, -1, dtype=np.int32)
-        known: dict[str, int] = {}
-        end = 0
+        """From runs of rows, each an array of numbers or of objects: text, numbers, dates or truth values."""
+        numbers, written, texts = [], [], []
         for piece in pieces:
-            run = slice(end, end := end + len(piece))
-            if piece.dtype.kind in "fiu":
-                numbers[run] = piece
+            if piece.dtype.kind == "f":
+                numbers.append(piece)
+                written.append(np.zeros(len(piece), dtype=bool))
                 continue
-            cells = piece.tolist()
-            if set(map(type, cells)) != {str}:
-                numbers[run] = [cell if type(cell) in (int, float) else np.nan for cell in cells]
-                cells = ["" if cell is None or type(cell) in (int, float) else str(cell) for cell in cells]
-            codes[run] = [known.setdefault(cell, len(known)) if cell else -1 for cell in cells]
-        return cls(numbers, codes, list(known))
+            if pd.api.types.infer_dtype(piece, skipna=False) == "string":
+                numbers.append(np.full(len(piece), np.nan))
+            else:
+                stored = [type(cell) in (int, float) for cell in piece]
+                numbers.append(np.where(stored, piece, np.nan).astype(np.float64))
+                piece = np.where(stored, "", np.array(list(map(str, piece)), dtype=object))
+            written.append(piece != "")
+            texts.append(piece[written[-1]])
+        codes = np.full(sum(map(len, pieces)), -1, dtype=np.int32)
+        codes[np.concatenate(written)], distinct = pd.factorize(np.concatenate([*texts, np.empty(0, dtype=object)]))
+        return cls(np.concatenate(numbers), codes, distinct)
 
     def __getitem__(self, rows: Any) -> "Cells":
         """Some rows, with only the texts that they hold."""
@@ -55,7 +57,7 @@ class Cells:
         held = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=1))
         renumbered = np.full(len(self.texts) + 1, -1, dtype=np.int32)
         renumbered[held] = np.arange(len(held))
-        return Cells(self.numbers[rows], renumbered[codes], [self.texts[code] for code in held.tolist()])
+        return Cells(self.numbers[rows], renumbered[codes], self.texts[held])
 
     def each(self, meanings: Sequence[Any] | NDArray[Any], otherwise: Any) -> NDArray[Any]:
         """For each row the meaning of its text, given one for each of `texts`."""
@@ -67,10 +69,10 @@ class Cells:
 
     def written(self) -> list[str]:
         """Every cell as text."""
-        texts = np.array([*self.texts, ""], dtype=object)[self.codes]
+        texts = np.append(self.texts, "")[self.codes]
         stored = ~np.isnan(self.numbers)
         texts[stored] = [repr(value).removesuffix(".0") for value in self.numbers[stored].tolist()]
-        return list(texts)
+        return texts.tolist()
 
     def as_text(self) -> "Cells":
         return self if np.isnan(self.numbers).all() else Cells.of([np.array(self.written(), dtype=object)])
@@ -124,4 +126,4 @@ def piece_of(series: pd.Series) -> NDArray[Any]:
     """A pandas column as a run of rows for `Cells.of`."""
     if series.dtype.kind in "fiu":
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
-    return np.where(series.isna(), "", series.astype(str).to_numpy(dtype=object))
+    return series.astype(str).mask(series.isna(), "").to_numpy(dtype=object)

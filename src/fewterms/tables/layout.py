@@ -106,7 +106,7 @@ class _Head:
             return -1
         top, *rivals = [row for row in wordy if ranks[row] == max(ranks.values())]
         for row in takewhile(lambda row: not self._is_units(row), rivals):
-            if self._is_preamble(top) or not self.filled[top + 1].any():
+            if self._is_preamble(top) or not self.filled[top + 1].any() or (self.filled[row] > self.filled[top]).any():
                 top = row
         has_units_below = top - 1 in wordy and self._is_units(top) and not self._is_units(top - 1)
         return top - 1 if has_units_below and not self._is_preamble(top - 1) else top
@@ -131,7 +131,10 @@ class _Head:
             self.cells[row][column] in [later[column] for later in self.cells[row + 1 :]]
             for column in np.flatnonzero(self.words[row] & ~self.numeric)
         )
-        return not recurring and (bool(self.words[row, self.numeric].any()) or set(self.cells[row]) <= {"", "-"})
+        words = self.words[row, self.numeric].sum()
+        if words == 1 and self.words[row, ~self.numeric].any() and not self._is_units(row):
+            return False  # a name and one word for a number: a row of data with a typo
+        return not recurring and bool(words or set(self.cells[row]) <= {"", "-"})
 
     def _is_setting(self, row: int) -> bool:
         """Whether a row is like ``Temperature:, 25``, which instruments write above a table."""
@@ -186,11 +189,11 @@ def _foot(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> int
         label = next((column for column, cell in enumerate(cells) if cell), 0)
         if any(is_number(cells[column]) for column in np.flatnonzero(numeric)):
             named = TOTAL.fullmatch(cells[label]) and cells[label] not in [other[label] for other in records[:index]]
-            skip = named or _sums_the_rest(grid, rows[: len(rows) - count], numeric)
+            skip = bool(named) or _sums_the_rest(grid, rows[: len(rows) - count], numeric)
         else:
             alone = sum(map(bool, cells)) == 1 or grid.dialect.separator == " "
             apart = grid.blank[last[index] - 1] or (numeric[label] and not is_missing(cells[label]))
-            skip = numeric.any() and (apart or (alone and NOTE.search(cells[label])))
+            skip = bool(numeric.any() and (apart or (alone and NOTE.search(cells[label]))))
         if not skip:
             return count
     return max(len(last) - 1, 0)
@@ -204,6 +207,8 @@ def _sums_the_rest(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_
         numbers = np.fmax(cells.numbers, cells.each(values([text.strip() for text in cells.texts], mark), np.nan))
         above, last = np.split(numbers, [-1])
         with np.errstate(all="ignore"):
-            return np.count_nonzero(above) >= FEWEST_SUMMED and math.isclose(np.nansum(above), last[0], rel_tol=1e-6)
+            return int(np.count_nonzero(above)) >= FEWEST_SUMMED and math.isclose(
+                np.nansum(above), last[0], rel_tol=1e-6
+            )
 
     return len(columns) > 1 and all(any(adds_up(cells[rows], mark) for mark in ".,") for cells in columns)

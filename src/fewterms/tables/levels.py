@@ -28,7 +28,6 @@ def loosely(text: str) -> str:
 
 def levels_of(cells: Cells, missing: Collection[str], merge: bool) -> tuple[pd.Categorical, dict[str, str]]:
     """The column as categories. With `merge`, a word typed in several ways is one level; those merged are returned."""
-    cells = cells.as_text()
     texts = [tidy(text) for text in cells.texts]
     absent, counts = {*MISSING, *missing}, np.bincount(cells.codes + 1)[1:].tolist()
     merged = _spellings([(t, n) for t, n in zip(texts, counts, strict=True) if t not in absent]) if merge else {}

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.tables.spelling import is_missing, is_number, value, values
+from fewterms.tables.spelling import is_missing, value, values
 
 # What a spreadsheet's number format, or a person, puts beside every number of a column.
 AFFIX = re.compile(
@@ -23,8 +23,12 @@ class Numerals:
     def __init__(self, texts: list[str], missing: Collection[str]) -> None:
         self.missing = np.array([text in missing or is_missing(text) for text in texts], dtype=bool)
         present = [text for text, absent in zip(texts, self.missing.tolist(), strict=True) if not absent]
-        self.affix = _shared_affix(present)
-        self.texts = [text.replace(self.affix, "", 1).strip() for text in texts] if self.affix else texts
+        self.affix = shared_affix(present)
+        self.texts = [self._bare(text) for text in texts] if self.affix else texts
+
+    def _bare(self, text: str) -> str:
+        """A text without the column's affix. One with another affix stays as it is, and so is no number."""
+        return text.replace(self.affix, "", 1).strip() if _affix(text) == self.affix else text
 
     @cached_property
     def readings(self) -> dict[str, NDArray[np.float64]]:
@@ -67,10 +71,11 @@ def other(mark: str) -> str:
     return "," if mark == "." else "."
 
 
-def _shared_affix(texts: list[str]) -> str:
-    """The sign or unit, as in ``12%`` or ``5 kg``, that every text has."""
-    match = AFFIX.fullmatch(texts[0]) if texts else None
-    affix = (match[1] or match[2]).strip() if match else ""
-    if affix and all(affix in text and is_number(text.replace(affix, "", 1).strip()) for text in texts):
-        return affix
-    return ""
+def shared_affix(texts: list[str]) -> str:
+    """The sign or unit of the first text, as in ``12%`` or ``5 kg``, if every text has one."""
+    return _affix(texts[0]) if texts and all(map(_affix, texts)) else ""
+
+
+def _affix(text: str) -> str:
+    match = AFFIX.fullmatch(text)
+    return (match[1] or match[2]).strip() if match else ""

@@ -80,7 +80,7 @@ def _inputs(model: Model, table: Table, names: dict[str, str]) -> tuple[dict[str
     for column in model.used:
         cells = table.column(names[column.name])
         if column.levels is None:
-            X[column.name], strays = cells.lenient(), cells.strays() | strays
+            X[column.name], strays = cells.lenient, cells.strays() | strays
         else:
             X[column.name] = matched(cells.labels, column.levels)
     return X, strays

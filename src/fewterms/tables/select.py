@@ -97,7 +97,7 @@ def select(
         named = set(table.find_all(inputs)) - set(table.find_all(ignore or ()))
         if y.name in named:
             raise ValueError(f"column {y.name!r} is the target, so it cannot be an input")
-        names, set_aside = [name for name in table.names if name in named], {}
+        names, set_aside = [name for name in table.names if name in named], dict[str, str]()
     else:
         names, set_aside = _usable(table, [name for name in table.names if name not in taken], y)
     if not names:

@@ -31,6 +31,7 @@ def _number(decimal: str, thousands: str) -> re.Pattern[str]:
     )
 
 
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", re.A)
 _NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 _DIGITS = {".": str.maketrans("dD", "ee", ", '\u2019"), ",": str.maketrans("dD,", "ee.", ". '\u2019")}
 _LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u200b": "", "\u200e": "", "\u200f": "", "\ufeff": ""})
@@ -38,6 +39,8 @@ _LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u200b": "", "\u200e
 
 def value(text: str, decimal: str) -> float:
     """The number that a text spells with this decimal mark, or NaN if it spells none."""
+    if decimal == "." and _PLAIN.fullmatch(text):  # most cells, and quickly
+        return float(text)
     if not text.isascii():
         if any(unicodedata.category(character) == "No" for character in text):  # 10³ is not 103
             return math.nan

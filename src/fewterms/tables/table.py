@@ -40,7 +40,9 @@ class Table:
         layout = layout_of(grid, header, missing)
         self.dialect, self.rows = grid.dialect, layout.body + 1
         self._verbatim, self._body, self._remarks = grid.verbatim, layout.body, (*grid.remarks, *layout.remarks)
-        cells = {index: column[layout.body] for index, column in enumerate(grid.columns)}
+        unbroken = layout.body[-1] - layout.body[0] == len(layout.body) - 1  # then no cell need be copied
+        body = slice(layout.body[0], layout.body[-1] + 1) if unbroken else layout.body
+        cells = {index: column[body] for index, column in enumerate(grid.columns)}
         given = {
             index: tidy(name) for index, name in enumerate(layout.names) if tidy(name) or cells[index].filled.any()
         }
@@ -262,4 +264,4 @@ def read_table(
 def _values(column: Column) -> Any:
     if column.kind == "numbers":
         return column.numbers
-    return np.asarray(column.labels, dtype=object) if column.unusable else column.labels
+    return column.texts if column.unusable else column.labels
