@@ -113,7 +113,7 @@ def main():
     if options.figure:
         figure(means, seeds, options.figure)
     if "genetic" in options.methods:
-        fit, loop = np.mean([speed(seed) for seed in seeds[:3]], axis=0)
+        fit, loop = np.mean([speed(seed) for seed in seeds[:5]], axis=0)
         print(
             f"\nA genetic fit takes {fit:.2f} s and a plain loop over its evaluations {loop:.2f} s: 1/{loop / fit:.1f}."
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from numbers import Integral, Real
-from statistics import median
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from fewterms.classic.rbf.chromosomes import Population, Regions
 from fewterms.classic.rbf.estimator import NetworkRegressor
 from fewterms.classic.rbf.network import Network, formula, gcv, squared_error, trained
 from fewterms.classic.rbf.objectives import Scores, evaluate, pareto_ranks
+from fewterms.classic.rbf.operators import Rates, vary
 from fewterms.classic.rbf.space import Space, require_room
 from fewterms.model import Model
 from fewterms.model.data import Data
@@ -155,12 +155,14 @@ class GeneticRBFRegressor(NetworkRegressor):
         """The Pareto set, up to half of the population, and the children of tournament winners."""
         survivors = np.flatnonzero(ranks == 1)[: len(ranks) // 2]
         rivals = rng.integers(len(ranks), size=(len(ranks) - len(survivors), TOURNAMENT))
-        parents = population.take(rivals[np.arange(len(rivals)), ranks[rivals].argmin(axis=1)])
-        children = chromosomes.cross(rng, parents, regions, self.crossover_rate)
-        children = chromosomes.mutate(rng, children, regions, self.mutation_rate)
-        children = chromosomes.creep(rng, children, regions, self.creep_rate, self.creep_sd)
-        children = chromosomes.add(rng, children, regions, self.addition_rate)
-        return population.take(survivors).join(chromosomes.remove(rng, children, self.removal_rate))
+        parents = rivals[np.arange(len(rivals)), ranks[rivals].argmin(axis=1)]
+        following = population.take(np.concatenate([survivors, parents]))
+        vary(rng, following, len(survivors), regions, self._rates())
+        return following
+
+    def _rates(self) -> Rates:
+        given = self.crossover_rate, self.mutation_rate, self.creep_rate, self.creep_sd
+        return Rates(*map(float, (*given, self.addition_rate, self.removal_rate)))
 
     def _store_pareto_set(self, last: Generation, basis: Basis, space: Space, data: Data) -> None:
         members = np.flatnonzero(last.ranks == 1)
@@ -184,11 +186,12 @@ def _groups(data: Data) -> NDArray[np.intp]:
 
 def _record(generation: Generation) -> dict[str, float]:
     population, scores, ranks = generation
+    ordered = np.sort(scores.gcv)
     return {
-        "best_gcv": scores.gcv.min(),
-        "median_gcv": median(scores.gcv.tolist()),
+        "best_gcv": ordered[0],
+        "median_gcv": ordered[len(ordered) // 2],
         "best_validation_sse": scores.validation.min(),
-        "mean_centres": population.present.sum() / len(ranks),
+        "mean_centres": np.count_nonzero(population.present) / len(ranks),
         "pareto_size": np.count_nonzero(ranks == 1),
     }
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from fewterms.classic.rbf import chromosomes
 from fewterms.classic.rbf.kmeans import kmeans
+from fewterms.classic.rbf.operators import Rates, vary
 from fewterms.classic.rbf.space import embed
 from fewterms.model.data import gather
 
@@ -14,6 +15,12 @@ def setting(seed=0, count=2000, axes=2, n_regions=6):
     space = embed(gather(rng.normal(size=(40, axes)), rng.normal(size=40)), standardise=True)
     regions = chromosomes.partition(rng, space, n_regions)
     return rng, space, regions, chromosomes.draw(rng, regions, count)
+
+
+def varied(rng, population, regions, **rates):
+    children = population.take(np.arange(len(population.widths)))
+    vary(rng, children, 0, regions, Rates(**rates))
+    return children
 
 
 def test_a_region_is_the_hypercube_of_equation_14():
@@ -30,22 +37,14 @@ def test_a_region_is_the_hypercube_of_equation_14():
 @given(st.integers(0, 1000), st.integers(1, 9), st.integers(1, 3), st.integers(1, 50), st.floats(0, 1))
 def test_no_operator_moves_a_gene_out_of_its_region(seed, count, axes, n_regions, rate):
     rng, _, regions, before = setting(seed, count, axes, n_regions)
-    for after in (
-        before,
-        chromosomes.cross(rng, before, regions, rate),
-        chromosomes.mutate(rng, before, regions, rate),
-        chromosomes.creep(rng, before, regions, rate, sd=3.0),
-        chromosomes.add(rng, before, regions, rate),
-        chromosomes.remove(rng, before, rate),
-    ):
-        assert after.centres.shape == before.centres.shape
-        assert ((regions.low <= after.centres) & (after.centres <= regions.high)).all()
+    for after in (before, varied(rng, before, regions, **dict.fromkeys(Rates._fields, rate))):
+        assert ((regions.low <= after.centres) & (after.centres <= regions.high))[after.present].all()
         assert ((regions.narrowest <= after.widths) & (after.widths <= regions.widest)).all()
 
 
 def test_crossover_blends_shared_regions_and_deals_out_lone_centres():
     rng, _, regions, parents = setting()
-    children = chromosomes.cross(rng, parents, regions, rate=1)
+    children = varied(rng, parents, regions, crossover=1.0)
     mothers, fathers, first, second = (p.take(slice(k, None, 2)) for p in (parents, children) for k in (0, 1))
     assert np.array_equal(first.present & second.present, mothers.present & fathers.present)
     assert np.array_equal(first.present | second.present, mothers.present | fathers.present)
@@ -63,7 +62,7 @@ def test_crossover_blends_shared_regions_and_deals_out_lone_centres():
 
 def test_pairs_that_do_not_cross_are_copied():
     rng, _, regions, parents = setting()
-    children = chromosomes.cross(rng, parents, regions, rate=0.6)
+    children = varied(rng, parents, regions, crossover=0.6)
     copied = children.widths == parents.widths
     assert copied.mean() == pytest.approx(0.4, abs=0.05)
     assert np.array_equal(children.centres[copied], parents.centres[copied])
@@ -72,10 +71,10 @@ def test_pairs_that_do_not_cross_are_copied():
 
 def test_mutation_and_creep_act_on_each_number_at_their_rates():
     rng, _, regions, before = setting(n_regions=3)
-    mutated, crept = chromosomes.mutate(rng, before, regions, 0.1), chromosomes.creep(rng, before, regions, 0.5, 0.001)
-    for genes in ("widths", "centres"):
-        assert (getattr(mutated, genes) != getattr(before, genes)).mean() == pytest.approx(0.1, abs=0.03)
-        steps = getattr(crept, genes) - getattr(before, genes)
+    mutated, crept = varied(rng, before, regions, mutation=0.1), varied(rng, before, regions, creep=0.5, creep_sd=0.001)
+    for genes in (lambda p: p.widths, lambda p: p.centres[p.present]):
+        assert (genes(mutated) != genes(before)).mean() == pytest.approx(0.1, abs=0.03)
+        steps = genes(crept) - genes(before)
         assert (steps != 0).mean() == pytest.approx(0.5, abs=0.04)
         assert steps[steps != 0].std() == pytest.approx(0.001, rel=0.1)
     assert np.array_equal(mutated.present, before.present)
@@ -84,7 +83,7 @@ def test_mutation_and_creep_act_on_each_number_at_their_rates():
 
 def test_addition_and_removal_change_one_unit_and_leave_the_rest():
     rng, _, regions, before = setting()
-    added, removed = chromosomes.add(rng, before, regions, 0.3), chromosomes.remove(rng, before, 0.3)
+    added, removed = varied(rng, before, regions, addition=0.3), varied(rng, before, regions, removal=0.3)
     for more, fewer, able in ((added, before, ~before.present), (before, removed, before.present)):
         changes = more.present.sum(axis=1) - fewer.present.sum(axis=1)
         assert set(changes) == {0, 1}
