@@ -118,7 +118,8 @@ def tables(arguments):
             )
         for first, second in combinations(errors, 2):
             found = independent_test(*(np.minimum(errors[method], np.finfo(float).max) for method in (first, second)))
-            tests.append(f"| {name} | {first}, {second} | {found.levene:.3f} | {found.test} | {found.p:.3f} |")
+            levene = "not needed" if np.isnan(found.levene) else f"{found.levene:.3f}"
+            tests.append(f"| {name} | {first}, {second} | {levene} | {found.test} | {found.p:.3f} |")
     print("\n| Response | Methods | Levene p | Test | p |\n" + "| --- " * 5 + "|", *tests, sep="\n")
 
 
