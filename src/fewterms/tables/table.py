@@ -143,7 +143,8 @@ class Table:
         """The decimal mark for numbers that are to stand beside this table's."""
         if self.dialect.separator is None:
             return "."
-        return self._decimal or ("," if self._marks_shown == {","} else ".")
+        shown = self._marks_shown - ({"."} if self.dialect.separator == ";" else set())
+        return self._decimal or ("," if shown == {","} else ".")
 
     def _series(self, name: str, values: Any) -> pd.Series:
         return pd.Series(values, index=self._index, name=name, copy=False)
