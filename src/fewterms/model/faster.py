@@ -24,6 +24,8 @@ def faster(node: Expression, values: Mapping[str, float]) -> Expression:
         case "pow", [base, Number(power)] if 0 < abs(power) <= MOST_FACTORS:
             repeated = product([base] * int(abs(power)))
             return repeated if power > 0 else 1 / repeated
+        case "div", [top, Number(bottom)] if bottom != 0:
+            return top * (1 / bottom)
         case "mul", _:
             logarithms = [arg.args[0] for arg in args if isinstance(arg, Apply) and arg.op == "exp"]
             others = [arg for arg in args if not (isinstance(arg, Apply) and arg.op == "exp")]

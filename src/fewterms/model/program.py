@@ -153,7 +153,14 @@ class Program:
         return list(dict.fromkeys(leaf.column for out, leaf in self._columns if out in sources))
 
 
-_IN_PLACE = {"add": operator.iadd, "sub": operator.isub, "mul": operator.imul, "div": operator.itruediv}
+_IN_PLACE: dict[str, Any] = {
+    "add": operator.iadd,
+    "sub": operator.isub,
+    "mul": operator.imul,
+    "div": operator.itruediv,
+    "neg": lambda a: operator.imul(a, -1.0),
+    "exp": lambda a: np.exp(a, out=a if a.ndim else None),
+}
 
 _OUTSIDE = {
     "div": "the formula divides by zero",
