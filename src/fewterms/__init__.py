@@ -16,7 +16,7 @@ _HOMES = {
     "RBFRegressor": "estimators",
     "read_table": "tables",
 }
-_MODULES = ("classic", "growth")
+_MODULES = ("classic", "compare", "datasets", "growth", "report", "stability")
 
 __all__ = [*_HOMES, *_MODULES]
 

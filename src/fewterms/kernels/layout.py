@@ -55,7 +55,10 @@ HEAD = np.dtype(
         ("held_out", "f8"),
         ("strain", "f8"),
         ("swing", "f8"),
+        ("stray", "f8"),
         # Refinement.
+        ("loss_known", "f8"),
+        ("tether", "f8"),  # the weight of probe rows in the loss
         ("iteration", "i8"),
         ("damping", "f8"),
         ("best_loss", "f8"),
@@ -69,6 +72,8 @@ HEAD = np.dtype(
         ("terms", "i8"),
         ("units", "i8"),  # the terms and the intercept
         ("cost", "f8"),
+        ("inputs", "i8"),  # distinct columns
+        ("fragile", "i8"),  # factors that are undefined at zero, on columns that might reach it
         ("signature", "u8"),
     ],
     align=True,
@@ -83,6 +88,7 @@ class Rows(NamedTuple):
     weight: Floats  # (blocks, length), the square root of each row's weight
     log: bool  # the loss compares logarithms
     threshold: float  # Huber's; infinite for squared loss
+    probes: bool = False  # made-up rows, whose loss is ``tether * log(1 + r**2)``
 
 
 class Batch(NamedTuple):

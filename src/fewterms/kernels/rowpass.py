@@ -30,6 +30,7 @@ from fewterms.kernels.products import add_gram, add_quadratic_forms
 
 MOST_LEVERAGE = 0.999  # a row that alone decides a parameter still gets a finite score
 WILDEST_SWING = 1000.0  # the most that one row's prediction variance counts, in noise variances
+FARTHEST_STRAY = 1e30
 OUTLIER_THRESHOLDS = 4.0  # past this, Huber's loss stops growing in the score, or wild rows would drown it
 
 
@@ -39,7 +40,7 @@ def normal_equations(rows: Rows, batch: Batch, fresh: bool) -> None:
     length = rows.target.shape[1]
     for k in range(len(batch.heads)):
         head, gram = batch.heads[k], batch.gram[k]
-        if head.state != ACTIVE:
+        if head.state != ACTIVE or (rows.probes and head.tether == 0):
             continue
         columns = _count_columns(batch.slots[k], head)
         if fresh:
@@ -48,7 +49,7 @@ def normal_equations(rows: Rows, batch: Batch, fresh: bool) -> None:
                 for b in range(a + 1):
                     gram[a, b] = 0.0
         for part in range(len(rows.target)):
-            head.loss += _fill(rows, part, batch.slots[k], head, batch.block)
+            head.loss += _fill(rows, part, batch.slots[k], head, batch.block, rows.probes)
             add_gram(batch.block, columns + 1, length, gram)
 
 
@@ -66,16 +67,16 @@ def scores(rows: Rows, batch: Batch, fresh: bool) -> None:
             continue
         columns = _count_columns(batch.slots[k], head)
         if fresh:
-            head.held_out = head.strain = head.swing = 0.0
+            head.loss = head.held_out = head.strain = head.swing = head.stray = 0.0
         for part in range(len(rows.target)):
-            _fill(rows, part, batch.slots[k], head, batch.block)
+            head.loss += _fill(rows, part, batch.slots[k], head, batch.block, rows.probes and not fresh)
             for a in range(columns + 1, columns + TILE):
                 for i in range(length):
                     batch.block[a, i] = 0.0
             for i in range(length):
                 leverage[i] = 0.0
             add_quadratic_forms(batch.block, columns, length, batch.gram[k], leverage)
-            held_out = strain = swing = 0.0
+            held_out = strain = swing = stray = 0.0
             for i in range(length):
                 h = abs(leverage[i]) if abs(leverage[i]) < 1e30 else 1e30  # an undefined row counts as wild
                 inflation = 1 / (1 - (h if h < MOST_LEVERAGE else MOST_LEVERAGE))
@@ -83,10 +84,13 @@ def scores(rows: Rows, batch: Batch, fresh: bool) -> None:
                 cap = OUTLIER_THRESHOLDS * rows.threshold
                 held_out += _huber(cap if error > cap else error, rows.threshold)
                 strain += (1 - 1 / inflation) ** 2 * inflation
-                swing += h / (1 + h / WILDEST_SWING) if weight > 0 else 0.0
+                swing += h / (weight * weight + h / WILDEST_SWING) if weight > 0 else 0.0
+                square = batch.block[-3, i] ** 2
+                stray += log(1 + (square if square < FARTHEST_STRAY else FARTHEST_STRAY))
             head.held_out += held_out
             head.strain += strain
             head.swing += swing
+            head.stray += stray
 
 
 @inner
@@ -104,7 +108,7 @@ def _huber(error: float, threshold: float) -> float:
 
 
 @inner
-def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats) -> float:
+def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats, tethered: bool) -> float:
     """Write one block's derivative columns, then its residuals, into `block`, and return its loss."""
     features, value, slope = rows.features[part], block[-3], block[-2]
     length = features.shape[1]
@@ -119,7 +123,15 @@ def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats) ->
         residual[i] = value[i] = weight[i] * (target[i] - value[i])
         slope[i] *= weight[i]
         loss += _huber(abs(value[i]), rows.threshold)
-    if rows.threshold < np.inf:
+    if tethered:
+        loss = 0.0
+        for i in range(length):
+            square = value[i] ** 2
+            root = math.sqrt(head.tether / (1 + square))
+            residual[i] = residual[i] * root if square < FARTHEST_STRAY else 0.0
+            slope[i] = slope[i] * root if square < FARTHEST_STRAY else 0.0
+            loss += head.tether * log(1 + (square if square < FARTHEST_STRAY else FARTHEST_STRAY))
+    elif rows.threshold < np.inf:
         for i in range(length):
             root = math.sqrt(rows.threshold / abs(value[i])) if abs(value[i]) > rows.threshold else 1.0
             residual[i] *= root

@@ -268,7 +268,7 @@ def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
         head, slots = batch.heads[k], batch.slots[k]
         if head.state != ACTIVE:
             continue
-        head.parameters = head.terms = 0
+        head.parameters = head.terms = head.fragile = head.inputs = head.columns = 0
         head.cost, head.signature = 0.0, np.uint64(head.link)
         start, intercepts, ungated, sound = 0, 0, 0, True
         while start < head.count:
@@ -277,9 +277,16 @@ def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
             signature, gates = np.uint64(0), 0
             for j in range(start, end):
                 slots[j].fitted = j == start or (slots[j].row != NONE and not slots[j].held)
+                head.columns += slots[j].fitted
                 head.parameters += _counts(slots[j], space)
                 head.cost += _charge(slots[j], space)
                 gates += slots[j].times != 0
+                first = j > start
+                for i in range(j):
+                    first &= slots[i].feature == NONE or space.features[slots[i].feature].column != space.features[slots[j].feature].column
+                head.inputs += first
+                if j > start and space.features[slots[j].feature].fragile:
+                    head.fragile += slots[j].value <= 0 or space.features[slots[j].feature].kind != POWER
                 signature += scramble(np.uint64(2 * slots[j].feature + 2 + slots[j].held))
             head.signature += scramble(signature)
             head.terms += end > start + 1

@@ -46,12 +46,14 @@ class Island:
             best = self.archive.best
             if best.criterion < record - K.get("gain", 3):
                 record, improved = best.criterion, spent
-            exact = best.head["best_loss"] < refiner.rules.floor
+            exact = best.head["loss_known"] < refiner.rules.floor
             if spent - improved > (0.1 if exact else K["patience"]) * budget:
                 break
             if spent >= next_guide:
                 next_guide = spent + budget / 40
                 self.space = guided(self.space, best, refiner.sample, self.rng)
+                donors = self.archive.candidates()
+                self.space = self.space._replace(donors=np.concatenate([donors[k].slots for k in self.rng.integers(len(donors), size=8)], dtype=SLOT))
                 clock.tell(spent / budget, f"best so far: {best.head['terms']} terms")
             if spent >= next_relink:
                 next_relink = spent + max(spent, 0.02 * budget) * K.get("conv", 0.7)

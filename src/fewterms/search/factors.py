@@ -8,6 +8,7 @@ import numpy as np
 
 from fewterms.kernels.layout import Floats
 from fewterms.model import Input
+from fewterms.search.knobs import K
 
 POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, WHOLE, LEVEL, RADIUS = range(10)
 
@@ -80,6 +81,18 @@ def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> lis
     if not curved and EXPONENTIAL in kinds:
         found = [(kind, detail) for kind, detail in found if kind != SHIFTED]
     return [Factor(kind, index, detail) for kind, detail in found if kind in kinds]
+
+
+def might_reach_zero(x: Floats) -> bool:
+    """Whether a positive column comes near zero. One that is spread over decades, such as a mass, never gets there."""
+    x = x[:: len(x) // 4096 + 1]
+    return bool(x.min() < K.get("near", 0.3) * x.max() and not is_geometric(x))
+
+
+def is_geometric(x: Floats) -> bool:
+    """Whether a column's middle is nearer to that of its range on a logarithmic scale than on a linear one."""
+    low, middle, high = np.quantile(x, [0.02, 0.5, 0.98])
+    return bool(0 < 10 * low < high and abs(math.log(middle / low) / math.log(high / low) - 0.5) < abs((middle - low) / (high - low) - 0.5) - 0.1)
 
 
 def moments(values: Floats) -> tuple[float, float]:

@@ -10,7 +10,7 @@ import numpy as np
 from fewterms.kernels.layout import NONE, Floats
 from fewterms.model.data import Data
 from fewterms.search import factors as kinds
-from fewterms.search.factors import KINDS, Factor, factors_of, moments
+from fewterms.search.factors import KINDS, Factor, factors_of, might_reach_zero, moments
 from fewterms.search.knobs import K
 
 MOST_FEATURES = 100_000
@@ -29,6 +29,7 @@ FEATURE = np.dtype(
         ("family", "i4"),  # a unit has at most one factor of a family
         ("direction", "i4"),  # 1 or -1: the sign that value * coefficient must keep under a monotone constraint
         ("signed", "?"),  # can be negative
+        ("fragile", "?"),  # its column might reach zero, where a negative value leaves it undefined
         ("axis", "?"),  # places the centre of a radial unit
         ("whole", "?"),  # its exponent must be a whole number
         ("scale", "f8"),  # value / scale is the number in the formula
@@ -81,7 +82,7 @@ class Features:
         if self.axes:
             last = len(self.factors)
             self.factors.append(Factor(kinds.RADIUS, NONE))
-            self.table[last] = (kinds.RADIUS, NONE, len(self.rows), NONE, 0, NONE, last, 0, False, False, False, 1, -np.inf, 0, 0, 0)
+            self.table[last] = (kinds.RADIUS, NONE, len(self.rows), NONE, 0, NONE, last, 0, False, False, False, False, 1, -np.inf, 0, 0, 0)
             self.table[last]["high"] = -FLATTEST_RADIAL / len(self.axes)
 
     @property
@@ -117,6 +118,8 @@ class Features:
                 size = math.hypot(*moments(np.asarray(kind.gate(x, factor.detail), dtype=float)))
                 self.rows.append(Row(name, kind.gate, factor.detail, 0.0, size or 1.0))
             record[["gate", "times"]] = len(self.rows) - 1, factor.detail if factor.kind == kinds.WHOLE else 1
+        if factor.kind in (kinds.POWER, kinds.LOGARITHM, kinds.ARRHENIUS):
+            record["fragile"] = might_reach_zero(x)
         if factor.kind == kinds.LOGARITHM:
             record["family"] = index - 1  # it stands for a power, so it does not join one
         if factor.kind == kinds.BELL:

@@ -18,6 +18,7 @@ MOVE = np.dtype(
 def moves(radial: bool) -> Records:
     f, u = int(K["nf"]), int(K["nu_"])
     m = K.get("m", [.2,.1,.15,.12,.08,.08,.08,.08,.04,.04,.03])
+    m = [v * K.get(f"m{i}", 1) for i, v in enumerate(m)]
     if radial:
         return _running(np.array([(0, u, 1, KEEP, False, .4), (0, u, 3, KEEP, False, .15), (0, u, 1, DROP_UNIT, False, .2), (0, u, 1, DROP_UNIT, True, .15), (0, 0, 0, DROP_UNIT, True, .1)], MOVE))
     return _running(np.array([
@@ -46,6 +47,7 @@ class Space(NamedTuple):
     features: Records  # of `features.FEATURE`, sorted by column
     odds: Floats  # running total of each feature's chance to be proposed
     peaks: Records  # rows where the best formula is furthest off, to place bells at
+    donors: Records  # slots of other good formulas, whose units a child may take
     moves: Records
     max_terms: int
     max_parameters: int

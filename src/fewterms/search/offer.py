@@ -135,10 +135,13 @@ def _append_unit(head: Record, parent: Records, count: int, slots: Records, spac
     if uniform(head) < space.radial:
         _append_radial(head, slots, unit, space, point)
         return
+    donated = len(space.donors) > 0 and uniform(head) < space.k[17]
+    if donated:
+        parent, count = space.donors, len(space.donors)
     start = below(head, count)
     while parent[start].feature != NONE:
         start -= 1
-    end, choice = _end(parent, count, start), uniform(head) / space.k[14]
+    end, choice = _end(parent, count, start), uniform(head) / (1.0 if donated else space.k[14])
     fresh = 1 + (uniform(head) < 0.5) + (uniform(head) < 0.2) if uniform(head) > 0.05 else 0
     if choice < 1 and end > start + 1 and not _is_radial(parent, start, end, space):
         odd = start + 1 + below(head, end - start - 1)
@@ -148,6 +151,8 @@ def _append_unit(head: Record, parent: Records, count: int, slots: Records, spac
             slots[head.count].fitted = False
             head.count += 1
         place, fresh = unit + odd - start, 0
+        if donated and uniform(head) < 0.7:
+            return
         if choice < 0.5:
             fresh = 1 + (uniform(head) < 0.25)
         elif choice < 0.75 and slots[place].row != NONE:

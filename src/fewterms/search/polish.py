@@ -18,7 +18,7 @@ from fewterms.search.workshop import Workshop
 WORK = 15e6  # nanoseconds for the whole front
 LEAST_ITERATIONS, MOST_ITERATIONS = 3, 300
 TOLERANCE = 1e-8
-LEEWAY = 2.0  # a formula that scores worse by more than this without its priors needs them, and keeps them
+LEEWAY = 6.0  # a formula that scores worse by more than this without its priors needs them, and keeps them
 CHUNK_ROWS = 32_768
 FULL_ITERATIONS = 6
 

@@ -40,7 +40,7 @@ class Refiner:
         """Children of the parents in the batch, if they come near the bars of their link and size."""
         heads = batch.heads
         offer(batch, space, self.sample.whole.features)
-        self.backend.normal_equations(self.whole, batch, True)
+        self._pass(batch, self.whole)
         heads["work"] += self.pass_work(heads["columns"], 2.0)
         edit(batch, space, self.rules)
         return self.finish(batch, space, bars)
@@ -50,12 +50,15 @@ class Refiner:
         heads, rules = batch.heads, rules or self.rules
         for rounding in (False, True) if space.whole_exponents else (False,):
             settle(batch, space, rounding)
+            tether = K.get("tether", 1) * K["stray"] * self._caution(heads["columns"]) * heads["loss_known"] / self.probes.target.size
+            heads["tether"] = tether * (rules.exponent_sd < np.inf)
             heads["bar"] = np.inf if bars is None else bars[heads["link"], heads["parameters"].clip(max=space.max_parameters)] - heads["cost"]
             self.refine(batch, self.whole, rules)
             heads["state"] = np.where((heads["state"] == DONE) & (heads["objective"] < heads["bar"]), ACTIVE, FAILED)
         kept = np.flatnonzero(heads["state"] == ACTIVE)
         if not len(kept):
             return []
+        settle(batch, space, False)
         criteria = self._criteria(batch, kept, space, rules)
         heads["work"][kept] += self.pass_work(heads["columns"][kept], 1.0)
         return [
@@ -69,20 +72,29 @@ class Refiner:
         heads["iteration"], heads["damping"] = 0, K["d0"]
         active = True
         while active:
-            self.backend.normal_equations(rows, batch, True)
+            self._pass(batch, rows)
             active = advance(batch, rules) > 0
         heads["work"] += heads["iteration"] * self.pass_work(heads["columns"], 1.0)
 
+    def _pass(self, batch: Batch, rows: Rows) -> None:
+        self.backend.normal_equations(rows, batch, True)
+        if rows is self.whole:
+            self.backend.normal_equations(self.probes, batch, False)
+
+    def _caution(self, columns: Any) -> Any:
+        return np.minimum(np.maximum(columns - K["c0"], 0) / K["c1"], 1)
+
     def pass_work(self, columns: Any, exps: float = 1.0) -> Any:
         """About the nanoseconds that a pass and its solve take. Budgets count this, not the clock, so runs repeat."""
-        return np.int64(1500 + self.sample.whole.target.size * (1.5 + 0.3 * exps * columns + 0.011 * columns**2) + 10 * columns**2 + 0.08 * columns**3)
+        return np.int64(1500 + (self.whole.target.size + self.probes.target.size) * (1.5 + 0.3 * exps * columns + 0.011 * columns**2) + 10 * columns**2 + 0.08 * columns**3)
 
     def _criteria(self, batch: Batch, kept: Any, space: Space, rules: Rules) -> Any:
         sample, heads = self.sample, batch.heads
         invert(batch, rules)
         self.backend.scores(self.probes, batch, True)
-        swing = heads["swing"][kept] / sample.probes.target.size
+        swing, stray = (heads[name][kept] / sample.probes.target.size for name in ("swing", "stray"))
         self.backend.scores(self.whole, batch, True)
+        heads["loss_known"] = heads["loss"]
         own, n = heads[kept], rules.rows
         held_out = np.maximum(own["held_out"], self._held_out_in_folds(batch, kept, rules)) if sample.folds else own["held_out"]
         score = held_out * (1 + K["strain"] * own["strain"] / n) + rules.floor
@@ -90,6 +102,12 @@ class Refiner:
         with np.errstate(all="ignore"):
             fit = spare * np.log(score / (n * sample.variance + rules.floor))
         risk = (K["swing"] + K["swingn"] * n) * np.log1p(swing)
+        caution = n * self._caution(own["columns"])
+        risk += caution * (K.get("stray", 0.1) * stray + K.get("fragile", 0.02) * own["fragile"] + K.get("pole", 0.0) * ((own["link"] > EXP) & (own["link"] < 5)))
+        k = own["count"] - 1
+        if space.radial < 1:
+            risk += own["inputs"] * (K["inp"] * math.log(sample.width) + K["inp0"]) + K["entry"] * (k > 0)
+        risk += K["aicc"] * k * (k + 1) / np.maximum(n - k - 1, 0.5)
         # A power of one unit is one unit: under a link it is only a step towards a sum.
         fit += 10 * ((own["link"] > EXP) & (own["units"] == 1))
         if not space.intercept:  # the constant is then only a place to start from

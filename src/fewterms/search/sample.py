@@ -1,7 +1,7 @@
 """Rows made ready for the row pass: scaled, with repeats merged, groups in folds, and probes beside them."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from fewterms.kernels.layout import Floats, Rows, new_rows
 from fewterms.model import Loss
 from fewterms.model.data import Data
-from fewterms.search.factors import moments
+from fewterms.search.factors import is_geometric, moments
 from fewterms.search.features import Features
 from fewterms.search.knobs import K
 
@@ -31,7 +31,8 @@ class Sample:
         groups = data.groups
         first, repeats = distinct_rows(columns, len(data))
         self.distinct = len(first)
-        if groups is None and len(first) < len(data):
+        self.width = max(1, len(columns))
+        if groups is None and len(first) < len(data) and not _are_classes(columns, len(data) / len(first)):
             if loss.huber:  # a mean would hide a wild value among its repeats
                 groups = repeats
             else:
@@ -54,9 +55,9 @@ class Sample:
         self.whole = laid_out(slice(None))
         rng = np.random.default_rng(0)  # a formula's score depends on the data alone, so that a search can resume
         self.folds = [] if groups is None else [laid_out(rows) for rows in _folds(groups, rng)]
-        probes = dict(_probes(columns, len(target), rng))
-        count = int(K["probes"])
-        self.probes = new_rows(features.values(probes), features.count, np.zeros(count), np.ones(count), loss.log, np.inf)
+        probes, near = _probes(columns, len(target), rng)
+        count = len(near)
+        self.probes = new_rows(features.values(probes), features.count, target[near], np.full(count, 1 / (K.get("span", 2) ** 2 * self.variance + 1e-20)), loss.log, np.inf)._replace(probes=True)
 
 
 def distinct_rows(columns: Mapping[str, Any], rows: int) -> tuple[Any, Any]:
@@ -68,6 +69,13 @@ def distinct_rows(columns: Mapping[str, Any], rows: int) -> tuple[Any, Any]:
         if codes.max() == rows - 1:
             return np.arange(rows), np.arange(rows)
     return np.unique(codes, return_index=True)[1], codes
+
+
+def _are_classes(columns: Mapping[str, Any], repeats: float) -> bool:
+    """Whether the distinct rows are classes that new rows will fall in too, not conditions measured several times."""
+    if all(x.dtype == object for x in columns.values()):
+        return True
+    return repeats >= 10 and all(x.dtype == object or len(np.unique(x)) <= 4 for x in columns.values())
 
 
 def _design_effect(x: Any, groups: Any) -> float:
@@ -86,27 +94,31 @@ def _folds(groups: Any, rng: np.random.Generator) -> list[Any]:
     return [np.flatnonzero(fold == k) for k in np.unique(fold)]
 
 
-def _probes(columns: Mapping[str, Any], rows: int, rng: np.random.Generator) -> Iterator[tuple[str, Any]]:
-    """Inputs such as the next table might hold: on the line through two rows, between them or a little beyond.
+def _probes(columns: Mapping[str, Any], rows: int, rng: np.random.Generator) -> tuple[dict[str, Any], Any]:
+    """Inputs such as the next table might hold, and the row that each starts from.
 
-    Half start from a row that is extreme in some column. Positive columns stay positive, but counts may reach zero.
+    Most lie on the line through two rows, between them or beyond; the rest take one column past its range.
     """
-    count = int(K["probes"])
+    count, probes = 16 * int(np.clip(rows * K.get("pshare", .25), K.get("pmin", 128), 512) // 16), {}
     near, far = rng.integers(rows, size=(2, count))
     ends = [end(x) for x in columns.values() if x.dtype != object for end in (np.argmin, np.argmax)]
     if ends:
-        near[: count // 2] = rng.permutation(np.resize(rng.permutation(ends), count // 2))
-    reach = rng.uniform(-K["reach"], K["reach"], count)
-    for name, x in columns.items():
+        near[: count // 4] = np.resize(rng.permutation(ends), count // 4)
+    reach = rng.uniform(-0.5, K["reach"], count)
+    pushed = np.where(rng.random(count) < K.get("push", 0.3), rng.permutation(count) % max(1, len(columns)), -1)
+    reach[pushed >= 0] = 0
+    for index, (name, x) in enumerate(columns.items()):
         if x.dtype == object or not ((x > x.min()) & (x < x.max())).any():
-            yield name, np.where(rng.random(count) < 0.2, x[far], x[near])
+            probes[name] = np.where(rng.random(count) < 0.2, x[far], x[near])
             continue
-        low, a, b = x.min(), x[near], x[far]
-        values = a + reach * (a - b)
-        if low > 0:
-            values = np.where(values < a, np.maximum(values, a * (a / b) ** reach), values)
-        elif low == 0:
-            values = np.maximum(values, 0)
-        if (x == np.round(x)).all():
-            values = np.round(a + reach * (a - b)).clip(0) if 0 < low <= 3 and K.get("zero", 1) else np.round(values)
-        yield name, values
+        low, high, own = x.min(), x.max(), pushed == index
+        up = rng.random(count) < 0.5
+        a, b = np.where(own, np.where(up, high, low), x[near]), np.where(own, np.where(up, low, high), x[far])
+        t = np.where(own, rng.uniform(0, K.get("preach", 0.6), count), reach)
+        with np.errstate(all="ignore"):
+            values = a + t * (a - b)
+            if low > 0:
+                geometric = a * (a / b) ** t
+                values = geometric if is_geometric(x) else np.where(values < a, np.maximum(values, geometric), values)
+        probes[name] = np.maximum(values, 0) if low == 0 else values
+    return probes, near

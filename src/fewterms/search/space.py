@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewterms.kernels.layout import EXP, IDENTITY, Records
+from fewterms.kernels.layout import EXP, IDENTITY, SLOT, Records
 from fewterms.search import factors as kinds
 from fewterms.search.archive import LINKS
 from fewterms.search.constraints import Constraints
@@ -33,6 +33,7 @@ def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
         table,
         table["odds"].cumsum(),
         np.zeros(1, np.int64),
+        np.zeros(0, SLOT),
         moves(radial == 1),
         settings.max_terms,
         most,
