@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
-from fewterms.errors import diagnose
+from fewterms.diagnosis import diagnose, without
 from fewterms.model import Loss, Model
 from fewterms.model.assess import assess
 from fewterms.model.data import Data
 from fewterms.search import stages
 from fewterms.search.checkpoint import Checkpoint
 from fewterms.search.clock import Clock
+from fewterms.search.constraints import Constraints
+from fewterms.search.factors import EVERY_FACTOR
 from fewterms.search.run import Search
 from fewterms.search.settings import Settings
 
-PILOT_EFFORT, PILOT_ROWS = 0.2, 1500  # of each quick search that `diagnose` asks for
+PILOT_EFFORT = 0.08  # of each quick search that `diagnose` asks for; a clean table takes one or two
+PILOT_SIZE = 8, 32  # terms and parameters; that effort reaches no further
 PILOT_SHARE = 0.3  # of a time limit, for all of them
 FRONT_ROWS = 20_000  # formulas other than the choice are assessed on at most this many
 
@@ -36,17 +38,9 @@ def fit(
     save: Callable[[Checkpoint], None],
 ) -> Result:
     """Search on from `start`, which is empty for a new search. Ctrl-C stops the clock and keeps the best so far."""
-
-    def rough(rows: Data, loss: Loss) -> Model:
-        pilot = Search(stages.uniform(rows, PILOT_ROWS), loss, replace(settings, effort=PILOT_EFFORT, device="cpu"))
-        with clock.interruptible():
-            pilot.run(clock, share=PILOT_SHARE)
-        return pilot.best()
-
-    loss, outliers = (start.loss, start.outliers) if start.state else diagnose(data, asked, rough)
-    positions = tuple(data.position(list(outliers)).tolist()) if outliers else ()
-    if outliers:
-        data = data.take(np.delete(np.arange(len(data)), outliers))
+    quick = partial(rough, seed=settings.seed, threads=settings.threads, clock=clock)
+    loss, outliers = (start.loss, start.outliers) if start.state else diagnose(data, asked, quick)
+    data, positions = without(data, outliers)
     search = Search(data, loss, settings, start.state)
     with clock.interruptible():
         search.run(clock, lambda state: save(Checkpoint(start.fingerprint, loss, outliers, state)))
@@ -62,3 +56,11 @@ def fit(
     front = sorted([model, *others], key=lambda one: one.n_parameters)
     state = search.state._replace(candidates=search.island.archive.candidates())
     return Result(model, front, Checkpoint(start.fingerprint, loss, outliers, state))
+
+
+def rough(rows: Data, loss: Loss, seed: int, threads: int, clock: Clock) -> Model:
+    """A quick search, free of the user's limits: whether a row is wrong does not depend on those."""
+    pilot = Search(rows, loss, Settings(EVERY_FACTOR, True, *PILOT_SIZE, Constraints(), PILOT_EFFORT, seed, threads))
+    with clock.interruptible():
+        pilot.run(clock, share=PILOT_SHARE)
+    return pilot.best()
