@@ -1,7 +1,6 @@
 """From checked data to finished models: diagnose the errors, search, and assess what was found."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
