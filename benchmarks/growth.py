@@ -18,8 +18,8 @@ from scipy.optimize import least_squares
 
 from fewterms.compare import QuadraticSurfaceRegressor, independent_test, sep
 from fewterms.growth import fit_study
-from fewterms.growth.secondary import replicates
 from fewterms.methods import estimator
+from fewterms.model.repeats import distinct_rows
 
 STUDY = Path(__file__).parents[1] / "examples" / "simulated_growth.csv"
 FACTORS = ["temperature", "pH", "salt", "nitrite"]
@@ -105,7 +105,7 @@ def tables(arguments):
     print("| Response | Method | Training | Conditions left out | Parameters | CPU s |\n" + "| --- " * 6 + "|")
     for name, y in {"rate": fitted.rate, "ln lag": np.log(fitted.lag), "y_end": fitted.y_end}.items():
         X, y, errors = fitted.loc[y.notna(), FACTORS], y.dropna().to_numpy(), {}
-        groups = replicates(X)
+        groups = distinct_rows(X, len(X)).codes
         test = np.isin(groups, np.random.default_rng(0).permutation(groups.max() + 1)[:TEST_CONDITIONS])
         for method, make in METHODS.items():
             training, errors[method], size, seconds = np.array([*runs(make, X, y, groups, test, arguments.runs)]).T

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import fewterms as ft
 from fewterms import classic
-from fewterms.classic.product_scaling import Scaled
+from fewterms.classic.product_units.scaling import Scaled
 from fewterms.compare.significance import independent_test
 from fewterms.datasets import PAPER_FUNCTIONS
 from fewterms.model.data import gather

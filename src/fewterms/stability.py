@@ -13,7 +13,7 @@ from fewterms.base import ModelRegressor
 from fewterms.model import Model, text
 from fewterms.model.data import Data, gather
 from fewterms.model.layout import Document, Table
-from fewterms.model.sample import repeats
+from fewterms.model.repeats import distinct_rows
 
 MOST_SETS = 5  # of inputs that the text lists
 FEWEST_UNITS = 4
@@ -91,8 +91,7 @@ def stability(
         raise ValueError(f"share must lie between 0 and 1, not {share!r}")
     estimator._validate_params()
     data = gather(X, y, sample_weight, groups)
-    units = repeats(data) if data.groups is None else data.groups
-    units = np.arange(len(data)) if units is None else units
+    units = distinct_rows(data.columns, len(data)).codes if data.groups is None else data.groups
     if len(distinct := np.unique(units)) < FEWEST_UNITS:
         kind = "distinct rows" if data.groups is None else "groups"
         raise ValueError(f"resampling needs at least {FEWEST_UNITS} {kind}, and this table has {len(distinct)}")
@@ -113,7 +112,4 @@ def _fit(estimator: ModelRegressor, data: Data, rows: Any, seed: int) -> Model:
     # A copy must neither resume from the user's checkpoint nor write over it.
     own = {"random_state": int(seed), "checkpoint": None, "warm_start": False, "verbose": False}
     copy = clone(estimator).set_params(**{name: own[name] for name in own.keys() & estimator.get_params().keys()})
-    model, _ = copy._fit(data.take(rows).described())
-    if getattr(copy, "stopped_", None) == "interrupt":
-        raise KeyboardInterrupt
-    return model
+    return copy._fit_and_store(data.take(rows).described()).model_

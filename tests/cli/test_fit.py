@@ -14,7 +14,7 @@ SMALL = {
     "formula": "--effort 0.1 --max-terms 2",
     "product-units": "--effort 0.1 --max-terms 2",
     "rbf": "--effort 0.1 --max-terms 2",
-    "evolutionary-product-units": "--set population=20 --set generations=5 --max-terms 2",
+    "evolutionary-product-units": "--set population_size=20 --set generations=5 --max-terms 2",
     "multistart-product-units": "--set starts=3",
     "genetic-rbf": "--set population-size=10 --set generations=3",
     "kmeans-rbf": "--set n_centres=4 --set basis=gaussian --set standardise=false",
@@ -175,3 +175,9 @@ def test_saved_files_fit_and_predict_unedited(run, shared_data, name, target):
     before, after = ft.read_table(path), ft.read_table("p.csv")
     assert after[list(before)].equals(before)
     assert after[target.strip()].corr(after[f"{target.strip()}_predicted"]) > 0.4
+
+
+@pytest.mark.parametrize("option", ["--radial", "--set radial=true"])
+def test_radial_units_can_be_asked_for_but_not_with_a_form(run, lab, option):
+    assert "radial units take only" in run(f"{QUICK} {option} --constraint", "increasing in a", fails=True)
+    assert "radial cannot be honoured" in run(f"{FIT} {option} --form k*a", fails=True)

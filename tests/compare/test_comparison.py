@@ -38,7 +38,9 @@ class Broken(RegressorMixin, BaseEstimator):
 
 
 class Interrupted(LineRegressor):
-    stopped_ = "interrupt"
+    def _fit(self, data):
+        self.stopped_ = "interrupt"
+        return super()._fit(data)
 
 
 class Gappy(LinearRegression):

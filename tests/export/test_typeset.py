@@ -25,18 +25,21 @@ x, a, b = Column("x"), Symbol("a"), Symbol("b")
         (call("log10", Column("theta1")), r"\log_{10}\left({\theta}_{\mathrm{1}}\right)"),
         (Column("x1") + Column("x_1"), r"\mathrm{x1} + \mathrm{x\_1}"),
         (Column("50%_x") ** 2, r"\mathrm{\text{“}50\%\_x\text{”}}^{2}"),
+        (Symbol("one") * x**2 + Symbol("minus") * x, r"x^{2} - x"),
+        (Symbol("minus") * (x + 2), r"-\left(x + 2\right)"),
         (Level("sex", "M") * x, r"\left[\mathrm{sex} = \mathrm{M}\right]\,x"),
     ],
 )
 def test_latex_is_the_formula_as_a_person_would_write_it(body, expected):
     inputs = tuple(Input(name, levels=("M",) if name == "sex" else None) for name in columns_in(body))
-    model = Model("y", inputs, body, (Parameter("a", -2.5e-7), Parameter("b", 1.5, free=False)))
+    ones = Parameter("one", 1.0), Parameter("minus", -1.0)
+    model = Model("y", inputs, body, (Parameter("a", -2.5e-7), Parameter("b", 1.5, free=False), *ones))
     assert model.export("latex") == f"y = {expected}"
 
 
 def test_long_sum_inside_an_outer_function_gets_its_own_lines(cases):
     lines = replace(cases["many terms"].model, outer="exp").export("latex").splitlines()
-    assert lines[1:4] == [r"\mathrm{out} & = \exp\left(s\right) \\", r"s & = 1\,x \\", r"&\quad + 2\,x \\"]
+    assert lines[1:4] == [r"\mathrm{out} & = \exp\left(s\right) \\", r"s & = x \\", r"&\quad + 2\,x \\"]
 
 
 def test_mathml_is_well_formed_and_names_stay_text(cases):

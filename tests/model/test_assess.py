@@ -78,6 +78,13 @@ def test_shortening_keeps_bounds_held_values_and_the_domain(fitted, rng):
     assert np.isfinite(fitted("x + 1e-9*sqrt(x - c)", X, y, move=False, c=2 - 1e-9).predict(X)).all()
 
 
+@pytest.mark.parametrize("rows", [40, 30_000])
+def test_shortening_never_makes_a_divisor_zero(fitted, rng, rows):
+    X = {"x": rng.uniform(1, 5, rows)}
+    model = fitted("a*x + 1/(1 + x/k)", X, 3 * X["x"], move=False, a=3, k=1e-18)
+    assert model.predict(X) == pytest.approx(3 * X["x"])
+
+
 def test_a_loss_that_is_undefined_names_the_row(written):
     X = {"x": [3.0, 2.0, -1.0]}
     with pytest.raises(ValueError, match=r"row 2: .*log loss"):

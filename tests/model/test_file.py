@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -184,3 +185,14 @@ def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"m\.json"):
         replace(model, target="other").save(path)
     assert (load(path), os.listdir(tmp_path)) == (model, ["m.json"])
+
+
+def test_a_file_of_version_1_keeps_its_meaning():
+    model = load(Path(__file__).with_name("version_1.json"))
+    new = {"flow rate": np.array([2, 9]), "T": np.array([25, 10]), "metal": ["tin", "lead"]}
+    bell = np.exp(-(((new["T"] - 19.9307) / 15.6365) ** 2))
+    expected = np.exp(0.477415 + 0.411697 * np.sqrt(new["flow rate"]) * bell + [0.28737, 0])
+    assert model.predict(new) == pytest.approx(expected, rel=1e-14)
+    assert np.array(model.predict_interval(new))[:, 0] == pytest.approx([3.424005339, 3.846016400])
+    assert model.far(new).tolist() == [False, True]
+    assert model.summary().parameters[0].standard_error == pytest.approx(0.0171100102)

@@ -121,3 +121,17 @@ def test_a_level_is_far_where_it_was_never_measured(fitted, rng):
     X = {"x": np.r_[rng.uniform(0, 1, 50), rng.uniform(2, 3, 50)], "c": ["p"] * 50 + ["q"] * 50}
     model = fitted("a*x + b*Level('c', 'q')", X, X["x"], a=1, b=1)
     assert model.far({"x": 0.5, "c": ["p", "q", "new", None]}).tolist() == [False, True, True, True]
+
+
+def test_replicates_do_not_shrink_the_region(fitted, rng):
+    design, new = rng.uniform(0, 1, (30, 4)), rng.uniform(0, 1, (1000, 4))
+    tables = design, np.repeat(design, 7, axis=0)
+    once, repeated = (fitted("a*(x0 + x1 + x2 + x3)", X, X.sum(axis=1), a=1).far(new) for X in tables)
+    assert np.array_equal(once, repeated)
+    assert repeated.mean() < 0.05
+
+
+def test_a_pair_of_levels_that_was_never_measured_is_far(fitted):
+    X = {"c": ["p", "p", "q"] * 20, "d": ["r", "s", "r"] * 20}
+    model = fitted("a*Level('c', 'q') + b*Level('d', 's')", X, [0, 1, 2] * 20, a=1, b=1)
+    assert model.far({"c": "q", "d": ["r", "s"]}).tolist() == [False, True]

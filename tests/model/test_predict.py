@@ -176,6 +176,21 @@ def test_awkward_names_stay_distinct_in_the_text(written):
     assert str(model) == "N + `lambda` + `flow rate` + flow_rate + `exp` + [c = `a] + [b`]"
 
 
+@pytest.mark.parametrize(
+    ("formula", "k", "text"),
+    [
+        ("k*u**2", 1, "u**2"),
+        ("k*u**2", -1, "-u**2"),
+        ("v + k*(u + 2)*v", -1, "v - (u + 2)*v"),
+        ("k*u**w", 1, "1/u"),
+        ("k*u**w*v", 1, "v/u"),
+        ("k*u**w*v", 11, "11*v/u"),
+    ],
+)
+def test_a_product_is_printed_as_a_person_would_write_it(written, formula, k, text):
+    assert str(written(formula, TABLE, k=k, w=Parameter("w", -1.0, free=False))) == text
+
+
 def test_a_notebook_shows_mathematics(model):
     assert model._repr_latex_() == f"$\\displaystyle {model.export('latex').strip()}$"
 

@@ -5,8 +5,8 @@ from typing import Any
 
 # Each loads on first use, so that only those with compiled code wait for Numba.
 _HOMES = {
-    "EvolutionaryProductUnitRegressor": "evolutionary",
-    "MultistartProductUnitRegressor": "multistart",
+    "EvolutionaryProductUnitRegressor": "product_units.evolutionary",
+    "MultistartProductUnitRegressor": "product_units.multistart",
     "GeneticRBFRegressor": "rbf.genetic",
     "KMeansRBFRegressor": "rbf.hybrid",
     "ROLSRegressor": "rbf.rols",

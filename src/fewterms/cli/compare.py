@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from fewterms.atomic import check_writable
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
-from fewterms.cli.output import check_writable, say, say_json, say_table
+from fewterms.cli.output import say, say_json
 from fewterms.cli.reading import read, selected
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def compare(
     if as_json:
         say_json(_plain(result, data))
     else:
-        _say(result)
+        say(result)
     if report is not None:
         from fewterms.report import save
 
@@ -96,16 +97,6 @@ def _plain(result: "Comparison", data: "Selection") -> dict[str, Any]:
         for run in method["runs"]:
             run["undefined"] = data.rows[list(run["undefined"])]
     return {**plain, "table": data.to_dict()}
-
-
-def _say(result: "Comparison") -> None:
-    say(result.design)
-    for header, *rows in (result.score_table(), result.difference_table()):
-        if rows:
-            say()
-            say_table(header, rows)
-    for paragraph in (*result.notes, result.verdict):
-        say(f"\n{paragraph}")
 
 
 @contextmanager

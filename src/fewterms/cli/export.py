@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
+from fewterms.atomic import check_writable, replacing
 from fewterms.cli import options
-from fewterms.cli.output import check_writable
 
 TO_HELP = "python, c, fortran, javascript, matlab, r, excel or latex."
 
@@ -18,7 +18,6 @@ def export(
     out: Annotated[Path | None, Option(metavar="FILE", help="Write here, and not to standard output.")] = None,
 ) -> None:
     """Write a saved formula as source code, a spreadsheet formula or LaTeX."""
-    from fewterms.atomic import replacing
     from fewterms.model.file import load
 
     check_writable(out, model)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from fewterms.atomic import check_writable
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
 from fewterms.cli.outcome import Outcome
-from fewterms.cli.output import check_writable, say, say_json
+from fewterms.cli.output import say, say_json
 from fewterms.cli.reading import read, selected
 from fewterms.cli.settings import configured
 from fewterms.methods import METHODS
@@ -45,6 +46,7 @@ def fit(
     loss: Annotated[str | None, Option("--loss", metavar="LOSS", help=LOSS_HELP)] = None,
     form: Annotated[str | None, Option(metavar="FORMULA", help=FORM_HELP)] = None,
     constraints: Annotated[list[str] | None, Option("--constraint", metavar="RULE", help=CONSTRAINT_HELP)] = None,
+    radial: Annotated[bool, Option("--radial", help="Try radial units beside the product units.")] = False,
     weight: options.Weight = None,
     sd: options.Sd = None,
     group: options.Group = None,
@@ -73,6 +75,7 @@ def fit(
         "loss": loss,
         "form": form,
         "constraints": constraints or None,
+        "radial": radial or None,
         "n_jobs": jobs,
         "device": device,
         "checkpoint": checkpoint and str(checkpoint),
@@ -87,10 +90,14 @@ def fit(
     del source  # a large file's text need not stay in memory through the search
     rows: dict[str, Any] = {"X": data.X, "y": data.y, "sample_weight": data.weights, "groups": data.groups}
     with naming_rows(data.rows):
-        estimator.fit(**rows)
+        try:
+            estimator.fit(**rows)
+        except KeyboardInterrupt:
+            if not hasattr(estimator, "model_"):  # nothing had been found yet
+                raise
         chosen = estimator.model_ if size is None else _of_size(estimator.front_, size)
         model = chosen if digits is None else chosen.rounded(digits, **rows)
-    outcome = Outcome(data, method, seed, model, chosen, estimator.front_, getattr(estimator, "stopped_", None))
+    outcome = Outcome(data, method, seed, model, chosen, estimator.front_, estimator.stopped_)
     try:
         if out is not None:
             model.save(out)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from fewterms.atomic import check_writable
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
-from fewterms.cli.output import check_writable, note, say, say_json, say_table
+from fewterms.cli.output import note, say, say_json, say_table
 from fewterms.cli.reading import read
 
 if TYPE_CHECKING:

@@ -49,7 +49,7 @@ class Outcome:
 
     def say(self) -> None:
         from fewterms.model.text import name
-        from fewterms.tables.wording import rows_named
+        from fewterms.wording import rows_named
 
         say(f"\n{name(self.model.target)} = {self.model}\n")
         if len(self.front) > 1:

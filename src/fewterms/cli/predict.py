@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+from fewterms.atomic import check_writable
 from fewterms.cli import options
-from fewterms.cli.output import check_writable, note
+from fewterms.cli.output import note
 from fewterms.cli.reading import read
 
 INTERVAL_HELP = "Add the ends of an interval that holds a new measurement with this chance, such as 0.9."

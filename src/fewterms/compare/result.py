@@ -1,5 +1,6 @@
 """What a comparison found, as plain data."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewterms.model import Model
+from fewterms.model.layout import Document, Table
 from fewterms.model.text import printable
 
 SCORES = {"rmse": "RMSE", "r2": "R²", "sep": "SEP %"}
@@ -119,7 +121,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Document):
     """Several methods on the same splits of one table. ``result["line"]`` is one method, and `str` gives it all.
 
     Attributes
@@ -190,17 +192,15 @@ class Comparison:
             for d in self.differences
         ]
 
-    def __repr__(self) -> str:
-        tables = [_aligned(table) for table in (self.score_table(), self.difference_table()) if table[1:]]
-        notes = ["\n".join(map(printable, self.notes))] if self.notes else []
-        return "\n\n".join([printable(self.design), *tables, *notes, printable(str(self.verdict))])
+    def parts(self) -> Iterator[str | Table]:
+        yield printable(self.design)
+        for header, *rows in (self.score_table(), self.difference_table()):
+            if rows:
+                yield Table(header, [list(map(printable, row)) for row in rows])
+        if self.notes:
+            yield "\n".join(map(printable, self.notes))
+        yield printable(str(self.verdict))
 
 
 def _cell(value: float, style: str = ".4g") -> str:
     return "-" if np.isnan(value) else format(value, style)
-
-
-def _aligned(table: list[list[str]]) -> str:
-    rows = [[printable(cell) for cell in row] for row in table]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

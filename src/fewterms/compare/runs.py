@@ -98,8 +98,6 @@ def _fit(estimator: Any, train: Data) -> None:
     if train.groups is not None and has_fit_parameter(estimator, "groups"):
         extras["groups"] = train.groups
     estimator.fit(_frame(estimator, train), pd.Series(train.y, name=train.target), **extras)
-    if getattr(estimator, "stopped_", None) == "interrupt":  # the search kept its best; the user meant to stop it all
-        raise KeyboardInterrupt
 
 
 def _predict(estimator: Any, test: Data) -> tuple[NDArray[np.float64], dict[int, str]]:

@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fewterms.model.data import Data
+from fewterms.model.repeats import distinct_rows
 
 FEWEST_BLOCKS = 3  # two to train on and one to test on
 MOST_LINKED = 0.5  # the share of the groups that repeated inputs may merge before they count as a shared design
@@ -33,20 +34,9 @@ class Design:
     description: str
 
 
-def conditions(data: Data) -> Labels:
-    """A number for each row, from 0 in order of appearance, that is shared by the rows with the same inputs."""
-    codes = np.zeros(len(data), dtype=np.intp)
-    for values in data.columns.values():
-        own, distinct = pd.factorize(values)
-        codes, seen = pd.factorize(codes * len(distinct) + own)
-        if len(seen) == len(data):
-            break
-    return codes
-
-
 def blocks(data: Data) -> tuple[Labels, str]:
     """A number for each row, from 0, that is shared by rows to hold out together, and what such rows are called."""
-    same = conditions(data)
+    same = distinct_rows(data.columns, len(data)).codes
     if data.groups is None:
         return same, "rows" if same.max() + 1 == len(data) else "sets of rows with the same inputs"
     groups = pd.factorize(data.groups)[0]

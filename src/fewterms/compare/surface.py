@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV
 
 from fewterms.base import ModelRegressor
-from fewterms.compare.splits import conditions
 from fewterms.model import Column, Expression, Level, Model, Parameter, Symbol, total
 from fewterms.model.data import Data
 from fewterms.model.program import Program
+from fewterms.model.repeats import distinct_rows
 
 MOST_CURVED = 30  # inputs with squares and products: 465 such terms, where 1,000 columns would have half a million
 ROWS_PER_TERM = 2  # with fewer, least squares adds more error to a new row than the noise has itself
@@ -73,7 +73,7 @@ class QuadraticSurfaceRegressor(LineRegressor):
 
     def _terms(self, data: Data) -> list[Expression]:
         names = [column.name for column in data.inputs if column.low != column.high]
-        if conditions(data).max() < 2:  # two points show no curvature
+        if len(distinct_rows(data.columns, len(data)).first) < 3:  # two points show no curvature
             return super()._terms(data)
         if len(names) > MOST_CURVED:
             kept = set(sorted(names, key=lambda name: -_relevance(data.columns[name], data.y))[:MOST_CURVED])
@@ -100,9 +100,9 @@ def _relevance(x: Array, y: Array) -> float:
 
 def _merged(data: Data) -> Data:
     """One row for each distinct input. Least squares is unchanged, and leave-one-out cannot lean on a replicate."""
-    same = conditions(data)
+    first, same = distinct_rows(data.columns, len(data))
     weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
-    totals, first = np.bincount(same, weights), np.unique(same, return_index=True)[1]
+    totals = np.bincount(same, weights)
     columns = {name: values[first] for name, values in data.columns.items()}
     return Data(data.inputs, columns, data.target, np.bincount(same, weights * data.y) / totals, totals / totals.mean())
 

@@ -51,6 +51,10 @@ def _is_negative(node: sympy.Expr) -> bool:
     return bool(lead.is_Number and lead < 0)
 
 
+def _is_one(node: sympy.Expr) -> bool:
+    return bool(node.is_Number and float(node) == 1)
+
+
 def _shape(name: str) -> tuple[str, str] | None:
     """The letter and the subscript of a name such as ``x``, ``theta1`` or ``T_in``."""
     found = re.fullmatch(r"([^\W\d_]+)(?:(\d+)|_([^\W_]+))?", name)
@@ -139,12 +143,12 @@ class _Typesetter:
         return self._within(node, SUM)
 
     def _product(self, factors: tuple[sympy.Expr, ...]) -> tuple[str, int]:
-        top = [factor for factor in factors if not is_inverse(factor) and factor is not sympy.S.One] or [sympy.S.One]
+        top = [factor for factor in factors if not is_inverse(factor) and not _is_one(factor)] or [sympy.S.One]
         bottom = [factor.base for factor in factors if is_inverse(factor)]
         if not bottom:
             return self._piece(top[0]) if len(top) == 1 else (self._row(top), PRODUCT)
         if len(top) > MOST_ABOVE:
-            return self._row(list(factors)), PRODUCT
+            return self._row([*top, *filter(is_inverse, factors)]), PRODUCT
         return self.to.fraction % (self._row(top), self._row(bottom)), POWER
 
     def _row(self, factors: list[sympy.Expr]) -> str:

@@ -54,12 +54,8 @@ def fit_form(text: str, data: Data, loss: Loss, seed: int = 0) -> Model:
         with np.errstate(all="ignore"):
             model = _searched(model, data, loss, rng)
     model, loss = refit_with_threshold(model, data, loss)
-    (finished,) = assess([model], data, loss, "form")
-    if _defined(finished, data, loss):
-        return finished
-    # Shortening may have made a divisor 0 in a term that has no effect.
-    model.predict(data.columns)
-    return model.changed(fit=finished.fit)
+    model.predict(data.columns)  # names the row, if the fit ended where the formula is undefined
+    return assess([model], data, loss, "form")[0]
 
 
 def _defined(model: Model, data: Data, loss: Loss) -> bool:

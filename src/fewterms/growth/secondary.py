@@ -8,6 +8,7 @@ import pandas as pd
 
 from fewterms.model import Model
 from fewterms.model.refit import Floats
+from fewterms.model.repeats import distinct_rows
 
 FOLDS = 5
 FEWEST_CONDITIONS = 4  # with one left out, the rest must still show a trend
@@ -61,24 +62,16 @@ def _sep(observed: Floats, predicted: Floats) -> float:
     return sep(observed[known], predicted[known]) if known.any() else np.nan
 
 
-def replicates(conditions: pd.DataFrame) -> np.ndarray:
-    """A number for each row, which rows of equal conditions share."""
-    return conditions.groupby(list(conditions), sort=False, observed=True).ngroup().to_numpy()
-
-
 def fit_secondary(conditions: pd.DataFrame, observed: pd.Series, seed: int, search: dict[str, Any]) -> Secondary:
     """Search for a formula, and again for each fold of the conditions to learn its error on new ones."""
     from fewterms.estimators import FormulaRegressor
 
-    groups = replicates(conditions)
+    groups = distinct_rows(conditions, len(conditions)).codes
     folds = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % FOLDS
 
     def found(rows: np.ndarray) -> Model:
         estimator = FormulaRegressor(random_state=seed, **search)
-        estimator.fit(conditions[rows], observed[rows], groups=groups[rows])
-        if estimator.stopped_ == "interrupt":
-            raise KeyboardInterrupt  # one search keeps its best so far, but a study has many to go
-        return estimator.model_
+        return estimator.fit(conditions[rows], observed[rows], groups=groups[rows]).model_
 
     held_out = np.empty(len(groups))
     for fold in np.unique(folds):

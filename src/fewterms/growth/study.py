@@ -10,9 +10,10 @@ import pandas as pd
 from fewterms.growth.baranyi import SHAPES, formula
 from fewterms.growth.curve import NUMBERS, Curve, fit_logarithms
 from fewterms.growth.scales import scale_named
-from fewterms.growth.secondary import FEWEST_CONDITIONS, Secondary, fit_secondary, replicates
+from fewterms.growth.secondary import FEWEST_CONDITIONS, Secondary, fit_secondary
 from fewterms.model import Input
 from fewterms.model.columns import RowError, as_frame, numbers, values_of
+from fewterms.model.repeats import distinct_rows
 
 RESPONSES = {"ln_lag": "lag", "rate": "rate", "y_end": "y_end"}
 
@@ -185,7 +186,7 @@ def _with_secondary(study: Study, seed: int, search: dict[str, Any]) -> Study:
     for name, number in RESPONSES.items():
         observed = pd.Series([getattr(curve, number) for curve in study.curves], name=name, dtype=float)
         known = observed.notna() & conditions.notna().all(axis=1)
-        if (count := len(set(replicates(conditions[known])))) < FEWEST_CONDITIONS:
+        if (count := len(distinct_rows(conditions[known], known.sum()).first)) < FEWEST_CONDITIONS:
             reasons[name] = f"curves show it at {count} different conditions, and a formula needs {FEWEST_CONDITIONS}"
         else:
             response = observed[known] if name == number else np.log(observed[known])

@@ -35,7 +35,7 @@ def assess(
 
     def finish(model: Model) -> Model:
         tangent = Tangent.at(model, sample, loss)
-        model, errors = shorten(model, tangent, tangent.pulls(tangent.errors, loss), loss)
+        model, errors = shorten(model, tangent, tangent.pulls(tangent.errors, loss), loss, data)
         held_out, leverage, covariance = tangent.hold_out(errors, tangent.pulls(errors, loss))
         sampled = float(norm(copies * errors)) / len(data) ** 0.5
         training = sampled if sample.whole else _training_error(model, data, loss, sample.mean_weight)

@@ -46,7 +46,7 @@ class Collinear:
 class Fit:
     """Errors are root mean squares on the loss's scale: the target's units, or natural logarithms."""
 
-    method: str  # "search", "form", or the name of a published algorithm
+    method: str  # one of `fewterms.methods.METHODS`, or "form"
     loss: Loss
     rows: int
     training_error: float

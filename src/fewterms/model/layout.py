@@ -1,8 +1,9 @@
-"""Paragraphs and tables, as text for a terminal and as HTML for a notebook."""
+"""Paragraphs and tables, as text for a terminal and as HTML for a notebook; and results as data for JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
-from typing import NamedTuple
+from math import isfinite
+from typing import Any, NamedTuple
 
 
 class Table(NamedTuple):
@@ -36,3 +37,13 @@ class Document:
             for part in self.parts()
         )
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'  # dollar signs in names stay text
+
+
+def plain(value: Any) -> Any:
+    """Data that strict JSON can hold: lists for tuples and arrays, and None for a number that is not finite."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not isfinite(value) else value

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fewterms.model.expression import Column, Expression, Level
 from fewterms.model.parts import Input
+from fewterms.model.repeats import distinct_rows
 
 STEPS = 32  # of the grid, over a column's range
 MARGIN = 3  # a row within a tenth of each column's range from a box is near it
@@ -21,6 +22,8 @@ MOST_BOXES = 64  # one bit each in a 64-bit word
 FEWEST_ROWS = 8  # in a box, so that none gives a row away
 ROWS_PER_AXIS = 3  # with fewer, a box in many dimensions misses most new rows from the same source
 SLACK = 3.0  # n rows fall short of each end of their source by width/n, on average; a box allows a few times that
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +86,7 @@ class Region:
     def _axes(self, leaves: Collection[Expression] | None) -> list[tuple[int, Axis]]:
         return [(index, axis) for index, axis in enumerate(self.axes) if leaves is None or axis.leaf in leaves]
 
-    def outside(
-        self, columns: Mapping[str, Any], rows: int, leaves: Collection[Expression] | None = None
-    ) -> NDArray[np.bool_]:
+    def outside(self, columns: Mapping[str, Any], rows: int, leaves: Collection[Expression] | None = None) -> Mask:
         """Which rows lie in no box, on the axes of these leaves."""
         boxes = ~np.zeros(rows, dtype=np.uint64)
         for index, axis in self._axes(leaves):
@@ -105,41 +106,53 @@ class Region:
 
 
 def survey(axes: Iterable[Axis], columns: Mapping[str, Any], rows: int) -> Region:
-    """Cut the rows into boxes, the largest first. An axis that is listed more often is cut more finely."""
+    """Cut the rows into boxes, the largest first. An axis that is listed more often is cut more finely.
+
+    Replicates count once: they say nothing more of where the next condition will lie.
+    """
     counts = Counter(axes)
     if not counts:
         return Region((), ((),), ((),))
     weights = np.array(list(counts.values())) / max(counts.values())
     fewest = max(FEWEST_ROWS, ceil(ROWS_PER_AXIS * weights.sum()))
-    waiting: list[tuple[float, int, Any, Any, Any]] = []
+    levels = [axis.level is not None for axis in counts]
+    waiting: list[tuple[float, int, Any, Any, Any, Any]] = []
     done, order = list[Any](), count()
 
-    def add(cells: NDArray[np.int8]) -> None:
+    def add(cells: NDArray[np.int8], distinct: Mask) -> None:
         low, high = cells.min(axis=1), cells.max(axis=1)
-        heappush(waiting, (-float(weights @ (high - low)), next(order), cells, low, high))
+        heappush(waiting, (-float(weights @ (high - low)), next(order), cells, distinct, low, high))
 
-    add(np.array([axis.cells(columns[axis.column]) for axis in counts], dtype=np.int8).reshape(-1, rows))
+    add(
+        np.array([axis.cells(columns[axis.column]) for axis in counts], dtype=np.int8).reshape(-1, rows),
+        np.bincount(distinct_rows(columns, rows).first, minlength=rows) > 0,
+    )
     while waiting:
-        *_, cells, low, high = heappop(waiting)
-        left = _cut(cells, weights * (high - low), fewest) if len(waiting) + len(done) + 1 < MOST_BOXES else None
+        *_, cells, distinct, low, high = heappop(waiting)
+        room = len(waiting) + len(done) + 1 < MOST_BOXES
+        left = _cut(cells, distinct, levels, weights * (high - low), fewest) if room else None
         if left is None:
-            reach = MARGIN + np.round(SLACK / cells.shape[1] * (high - low))
+            reach = MARGIN + np.round(SLACK / distinct.sum() * np.where(levels, 0, high - low))
             done.append(np.clip([low - reach, high + reach], 1, 3 * STEPS - 1).astype(int).tolist())
         else:
-            add(cells.compress(left, axis=1))
-            add(cells.compress(~left, axis=1))
+            for side in (left, ~left):
+                add(cells.compress(side, axis=1), distinct[side])
     return Region(tuple(counts), tuple(tuple(low) for low, _ in done), tuple(tuple(high) for _, high in done))
 
 
-def _cut(cells: NDArray[np.int8], widths: NDArray[np.float64], fewest: int) -> NDArray[np.bool_] | None:
-    """The rows on one side of the middle of the widest axis, or as near to that as leaves enough on both sides."""
+def _cut(
+    cells: NDArray[np.int8], distinct: Mask, levels: list[bool], widths: NDArray[np.float64], fewest: int
+) -> Mask | None:
+    """The rows on one side of the middle of the widest axis, or as near to that as leaves enough on both sides.
+
+    Nothing lies between two levels, so a cut there shuts no new row out, and every row counts towards it.
+    """
     if cells.shape[1] < 2 * fewest:
         return None
     for index in np.argsort(-widths, kind="stable"):
         if widths[index] <= 1:
             break
-        line = np.sort(cells[index], kind="stable")
-        first, last = int(line[fewest - 1]), int(line[-fewest])
-        if first < last:
+        line = np.sort(cells[index] if levels[index] else cells[index, distinct], kind="stable")
+        if len(line) >= 2 * fewest and (first := int(line[fewest - 1])) < (last := int(line[-fewest])):
             return cells[index] <= min(max((int(line[0]) + int(line[-1])) // 2, first), last - 1)
     return None

@@ -12,6 +12,7 @@ from fewterms.model.expression import Level
 from fewterms.model.model import Model
 from fewterms.model.program import blocks, parts
 from fewterms.model.region import Axis, Region, survey
+from fewterms.model.repeats import distinct_rows
 
 MOST_ROWS = 20_000  # enough for standard errors to about 1%
 MOST_VALUES = 4_000_000  # in a Jacobian, which is 32 MB, unless that leaves a parameter too few rows
@@ -56,18 +57,9 @@ class Sample:
 
     @cached_property
     def repeats(self) -> NDArray[np.intp] | None:
-        return repeats(self.data)
-
-
-def repeats(data: Data) -> NDArray[np.intp] | None:
-    """A number for each row that is shared by rows with the same inputs; None if all differ."""
-    codes = np.zeros(len(data), dtype=np.intp)
-    for values in data.columns.values():
-        levels, own = np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)
-        kinds, codes = np.unique(codes * len(levels) + own, return_inverse=True)
-        if len(kinds) == len(codes):
-            return None
-    return codes
+        """A number for each row that is shared by rows with the same inputs; None if all differ."""
+        first, codes = distinct_rows(self.data.columns, len(self.data))
+        return codes if len(first) < len(codes) else None
 
 
 def scattered(rows: int, most: int) -> NDArray[np.intp]:

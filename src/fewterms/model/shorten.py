@@ -4,9 +4,11 @@ from math import floor, isfinite, log10
 
 import numpy as np
 
+from fewterms.model.data import Data
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
 from fewterms.model.parts import Parameter
+from fewterms.model.program import parts
 from fewterms.model.tangent import Floats, Tangent, norm
 
 SQUARES = 1e-8  # the share by which the sum of squares may change
@@ -17,8 +19,11 @@ EXACT = 1e-9  # errors below this share of the target are the solver's, and an e
 SURPRISE = 1e-4  # a larger rise in the error means that the linear estimate failed, near a pole or a domain's edge
 
 
-def shorten(model: Model, tangent: Tangent, pulls: Floats, loss: Loss) -> tuple[Model, Floats]:
-    """The model with the fewest digits that lose nothing, and its errors on the sample, weighted as the tangent's."""
+def shorten(model: Model, tangent: Tangent, pulls: Floats, loss: Loss, table: Data) -> tuple[Model, Floats]:
+    """The model with the fewest digits that lose nothing, and its errors on the sample, weighted as the tangent's.
+
+    It is defined on the whole `table`. The errors alone do not show that: ``x/(1 + 1/k)`` comes out as 0 at k = 0.
+    """
     sample, free = tangent.sample, [p for p in model.parameters if p.free]
     copies, roots, target = np.sqrt(sample.copies), np.sqrt(sample.weights), loss.scale(sample.data.y)
     error, size = float(norm(copies * tangent.errors)), float(norm(copies * roots * (1.0 if loss.log else target)))
@@ -36,9 +41,15 @@ def shorten(model: Model, tangent: Tangent, pulls: Floats, loss: Loss) -> tuple[
         for moves in attempts if free else ():
             short = model.changed({p.name: _shortest(p, move) for p, move in zip(free, moves.tolist(), strict=True)})
             errors = roots * (target - loss.scale(short.unchecked(sample.data.columns, len(target))))
-            if norm(copies * errors) <= (1 + SURPRISE) * error + len(free) * ROUNDING * size:
+            as_good = norm(copies * errors) <= (1 + SURPRISE) * error + len(free) * ROUNDING * size
+            if as_good and _is_defined(short, table):
                 return short, errors
     return model, tangent.errors
+
+
+def _is_defined(model: Model, table: Data) -> bool:
+    columns = {column.name: table.columns[column.name] for column in model.used}
+    return not any(model.evaluate(part)[1] for _, part, _ in parts(columns, len(table)))
 
 
 def _shortest(parameter: Parameter, move: float) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,10 @@ import numpy as np
 from fewterms.model import text
 from fewterms.model.fit import Collinear, Covariance, record
 from fewterms.model.interval import student
-from fewterms.model.layout import Document, Table
+from fewterms.model.layout import Document, Table, plain
 from fewterms.model.model import Model
 from fewterms.model.tangent import Floats, norm
-
-MOST_NAMES = 12  # of unused columns, levels or outliers that the text lists
+from fewterms.wording import listed
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class Summary(Document):
 
     def to_dict(self) -> dict[str, Any]:
         """The same as plain data that JSON can hold: lists for tuples, and None for what is infinite."""
-        return _plain(asdict(self))
+        return plain(asdict(self))
 
     def parts(self) -> Iterator[str | Table]:
         target, unit = text.name(self.target), " (in natural logarithms)" if "log" in self.loss else ""
@@ -74,7 +72,7 @@ class Summary(Document):
         groups = f" in {self.groups:,} groups" if self.groups else ""
         held_out = "unknown: no row can be spared" if self.held_out_error is None else f"{self.held_out_error:.4g}"
         yield (
-            f"Fitted to {self.rows:,} rows{groups} by {text.printable(self.method)}, with {self.loss} loss.\n"
+            f"Fitted to {self.rows:,} rows{groups}. Method: {text.printable(self.method)}. Loss: {self.loss}.\n"
             f"Root mean square error{unit}: training {self.training_error:.4g}; "
             f"with each {'group' if self.groups else 'row'} held out {held_out}."
         )
@@ -141,16 +139,16 @@ def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
     if model.used:
         yield "An effect is how far a prediction typically moves for one standard deviation of the input."
     if unused:
-        yield f"Not used: {_listed([text.name(name) for name in unused])}."
+        yield f"Not used: {listed(map(text.name, unused))}."
     for twin in fit.collinear:
         yield (
             f"The data can hardly tell {text.name(twin.column)} from {' and '.join(map(text.name, twin.others))}, "
             f"which explain{'s' * (len(twin.others) == 1)} {twin.share:.1%} of its variance."
         )
     if fit.outliers:
-        yield f"Left out as grossly wrong, counting rows from 0: {_listed([str(row) for row in fit.outliers])}."
+        yield f"Left out as grossly wrong, counting rows from 0: {listed(fit.outliers)}."
     if covariance.undetermined:
-        names = _listed([text.name(name) for name in covariance.undetermined])
+        names = listed(map(text.name, covariance.undetermined))
         yield f"The data do not determine {names}: other values fit equally well."
     if covariance.freedom <= 0:
         yield "There are no more rows than free parameters, so nothing is known of the errors."
@@ -172,7 +170,7 @@ def _parameter_row(p: Estimate) -> tuple[str, ...]:
 
 def _input_row(column: Influence) -> tuple[str, ...]:
     if column.levels is not None:
-        fitted = _listed([text.printable(level) for level in column.levels])
+        fitted = listed(map(text.printable, column.levels))
     else:
         fitted = (
             "" if column.low is None or column.high is None else f"{_short(column.low, 6)} to {_short(column.high, 6)}"
@@ -182,15 +180,3 @@ def _input_row(column: Influence) -> tuple[str, ...]:
 
 def _short(value: float, digits: int) -> str:
     return text.number(float(f"{value:.{digits}g}"))
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:MOST_NAMES]) + f" and {len(names) - MOST_NAMES:,} more" * (len(names) > MOST_NAMES)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not isfinite(value) else value

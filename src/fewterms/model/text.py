@@ -53,6 +53,10 @@ def fraction(node: Expression, parameters: Mapping[str, Parameter]) -> Fraction 
     return None
 
 
+def _divides(factors: str) -> bool:
+    return factors.startswith("/")
+
+
 def write(expression: Expression, parameters: Mapping[str, Parameter], *, symbolic: bool = False) -> str:
     """The text of an expression; `symbolic` shows the names of free parameters in place of their values."""
 
@@ -75,7 +79,9 @@ def write(expression: Expression, parameters: Mapping[str, Parameter], *, symbol
             case Apply("add" | "sub" as op, (first, *rest)):
                 return within(first, SUM) + "".join(summand(within(arg, PRODUCT), op) for arg in rest), SUM
             case Apply("mul", (first, *rest)):
-                return within(first, PRODUCT) + "".join(map(factor, rest)), PRODUCT
+                lead, others = within(first, PRODUCT), "".join(sorted(map(factor, rest), key=_divides))
+                unsaid = lead in ("1", "-1") and not _divides(others)
+                return lead[:-1] + others[1:] if unsaid else lead + others, PRODUCT
             case Apply("div", (top, bottom)):
                 return f"{within(top, PRODUCT)}/{within(bottom, POWER)}", PRODUCT
             case Apply("neg", (arg,)):

@@ -15,7 +15,7 @@ from fewterms.tables.grid import Cells
 from fewterms.tables.levels import levels_of
 from fewterms.tables.numerals import MARK_NAMES, Numerals, other, shared_affix
 from fewterms.tables.spelling import DATE, MISSING, is_missing, is_number, value
-from fewterms.tables.wording import listed
+from fewterms.wording import listed
 
 SAMPLE_TEXTS = 2_000  # enough to tell dates and names from numbers
 FEWEST_NUMBERS = 0.2  # of the filled cells; with as many, the words among them are faults and not levels

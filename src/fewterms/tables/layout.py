@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fewterms.tables.grid import Cells, Grid
 from fewterms.tables.spelling import is_missing, is_number, values
-from fewterms.tables.wording import rows_named
+from fewterms.wording import rows_named
 
 FOOT_ROWS = 30  # totals and notes are looked for among this many last rows
 FEWEST_SUMMED = 4  # fewer numbers add up to the next one by chance

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fewterms.model import Model
 from fewterms.tables.levels import loosely, matched, tidy
 from fewterms.tables.table import Table
-from fewterms.tables.wording import counted, rows_named
+from fewterms.wording import counted, rows_named
 
 
 def predictions(

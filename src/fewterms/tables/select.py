@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewterms.tables.table import Table
-from fewterms.tables.wording import counted, listed
+from fewterms.wording import counted, listed
 
 FEWEST_FILLED = 0.5  # a column emptier than this costs more rows than it can be worth
 

@@ -16,7 +16,7 @@ from fewterms.tables.layout import layout_of
 from fewterms.tables.levels import loosely, tidy
 from fewterms.tables.numerals import Numerals
 from fewterms.tables.source import Source, grid_of
-from fewterms.tables.wording import listed
+from fewterms.wording import listed
 
 MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "point": ".", "dot": "."}
 

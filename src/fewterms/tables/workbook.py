@@ -7,7 +7,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from fewterms.tables.grid import HEAD_ROWS, Cells, Grid, blank_rows, check_width, head_is_full, transposed
 from fewterms.tables.spelling import is_number
-from fewterms.tables.wording import listed
+from fewterms.wording import listed
 
 MOST_CELLS = 100_000_000  # between A1 and the last cell that holds something
 

@@ -1,6 +1,7 @@
 """What the RBF estimators share: a table becomes points, and networks become formulas."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,12 +16,16 @@ from fewterms.model.assess import assess
 from fewterms.model.data import Data
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class NetworkRegressor(ModelRegressor):
     """An estimator that trains an RBF network. A subclass implements `_train`."""
 
-    basis: str
-    standardise: bool
+    basis: str = "gaussian"
+    standardise: bool = True
+    random_state: Any = None
+
     _method: ClassVar[str]
+    _supervised: ClassVar[bool] = True  # whether the target has a say in where the units go
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "basis": [StrOptions(set(BASES))],
         "standardise": ["boolean"],
@@ -44,4 +49,6 @@ class NetworkRegressor(ModelRegressor):
         return front[0], front
 
     def _models(self, networks: Iterable[Network], space: Space, data: Data) -> list[Model]:
-        return assess([formula(network, self.basis, space, data) for network in networks], data, Loss(), self._method)
+        models = [formula(network, self.basis, space, data) for network in networks]
+        tried = len({axis.node.column for axis in space.axes}) if self._supervised else 0
+        return assess(models, data, Loss(), self._method, tried=tried)

@@ -1,6 +1,7 @@
 """The genetic algorithm of section 4."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
 
@@ -34,6 +35,7 @@ class Generation(NamedTuple):
     ranks: NDArray[np.intp]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class GeneticRBFRegressor(NetworkRegressor):
     """An RBF network whose centres, their number and their shared width are evolved. The defaults are Table 1.
 
@@ -78,7 +80,18 @@ class GeneticRBFRegressor(NetworkRegressor):
     (True, 200)
     """
 
-    _method = "genetic RBF"
+    population_size: int = 100
+    generations: int = 200
+    n_regions: int = 15
+    crossover_rate: float = 0.6
+    mutation_rate: float = 0.01
+    creep_rate: float = 0.5
+    creep_sd: float = 0.001
+    addition_rate: float = 0.3
+    removal_rate: float = 0.3
+    validation_fraction: float = 0.1
+
+    _method = "genetic-rbf"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **NetworkRegressor._parameter_constraints,
         **{f"{name}_rate": [_RATE] for name in ("crossover", "mutation", "creep", "addition", "removal")},
@@ -88,37 +101,6 @@ class GeneticRBFRegressor(NetworkRegressor):
         "creep_sd": [Interval(Real, 0, None, closed="left")],
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
     }
-
-    def __init__(
-        self,
-        *,
-        population_size: int = 100,
-        generations: int = 200,
-        n_regions: int = 15,
-        crossover_rate: float = 0.6,
-        mutation_rate: float = 0.01,
-        creep_rate: float = 0.5,
-        creep_sd: float = 0.001,
-        addition_rate: float = 0.3,
-        removal_rate: float = 0.3,
-        validation_fraction: float = 0.1,
-        basis: str = "gaussian",
-        standardise: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.population_size = population_size
-        self.generations = generations
-        self.n_regions = n_regions
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.creep_rate = creep_rate
-        self.creep_sd = creep_sd
-        self.addition_rate = addition_rate
-        self.removal_rate = removal_rate
-        self.validation_fraction = validation_fraction
-        self.basis = basis
-        self.standardise = standardise
-        self.random_state = random_state
 
     def _fit(self, data: Data) -> tuple[Model, list[Model]]:
         space, basis = self._embed(data), Basis(self.basis)

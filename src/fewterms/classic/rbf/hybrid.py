@@ -1,5 +1,6 @@
 """Hybrid learning (section 2.1): centres and widths from the inputs alone, then weights by least squares."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -19,6 +20,7 @@ CROWDED = 0.5  # centres a distinct row; with more, least squares can swing wild
 PROBES = 1000  # points between rows: enough to land in any gap that is a hundredth of the range
 
 
+@dataclass(repr=False, eq=False)
 class KMeansRBFRegressor(NetworkRegressor):
     """An RBF network whose centres and widths are set without looking at the target.
 
@@ -49,7 +51,15 @@ class KMeansRBFRegressor(NetworkRegressor):
     (8, True)
     """
 
-    _method = "k-means RBF"
+    n_centres: int = 20
+    _: KW_ONLY
+    centres: str = "kmeans"
+    width: str | float = "global"
+    neighbours: int | None = None
+    overlap: float = 3.0
+
+    _method = "kmeans-rbf"
+    _supervised = False
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **NetworkRegressor._parameter_constraints,
         "n_centres": [Interval(Integral, 1, None, closed="left")],
@@ -58,27 +68,6 @@ class KMeansRBFRegressor(NetworkRegressor):
         "neighbours": [Interval(Integral, 1, None, closed="left"), None],
         "overlap": [Interval(Real, 0, None, closed="neither")],
     }
-
-    def __init__(
-        self,
-        n_centres: int = 20,
-        *,
-        centres: str = "kmeans",
-        width: str | float = "global",
-        neighbours: int | None = None,
-        overlap: float = 3.0,
-        basis: str = "gaussian",
-        standardise: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.n_centres = n_centres
-        self.centres = centres
-        self.width = width
-        self.neighbours = neighbours
-        self.overlap = overlap
-        self.basis = basis
-        self.standardise = standardise
-        self.random_state = random_state
 
     def _train(self, rng: np.random.Generator, basis: Basis, space: Space) -> Network:
         count = min(self.n_centres, len(space.distinct))

@@ -1,5 +1,6 @@
 """The resource-allocating network with an extended Kalman filter (Kadirkamanathan and Niranjan, 1993)."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -20,6 +21,7 @@ WEIGHT, REACH, CENTRE = 0, 1, slice(2, None)  # the layout of one unit's paramet
 _POSITIVE, _NOT_NEGATIVE = Interval(Real, 0, None, closed="neither"), Interval(Real, 0, None, closed="left")
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class RANEKFRegressor(NetworkRegressor):
     """An RBF network learnt in one pass: a novel row gets a unit, and any other row adjusts all the parameters.
 
@@ -52,7 +54,18 @@ class RANEKFRegressor(NetworkRegressor):
     True
     """
 
-    _method = "RAN-EKF"
+    max_distance: float = 2.0
+    min_distance: float = 0.2
+    decay: float = 0.977
+    min_error: float = 0.02
+    overlap: float = 0.87
+    prior_variance: float = 1.0
+    noise_variance: float = 1.0
+    drift_variance: float = 0.02
+    max_centres: int = 40
+    shuffle: bool = True
+
+    _method = "ranekf"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **NetworkRegressor._parameter_constraints,
         **{name: [_POSITIVE] for name in ("max_distance", "min_distance", "overlap")},
@@ -63,37 +76,6 @@ class RANEKFRegressor(NetworkRegressor):
         "shuffle": ["boolean"],
         "basis": [StrOptions(set(LOCAL_BASES))],
     }
-
-    def __init__(
-        self,
-        *,
-        max_distance: float = 2.0,
-        min_distance: float = 0.2,
-        decay: float = 0.977,
-        min_error: float = 0.02,
-        overlap: float = 0.87,
-        prior_variance: float = 1.0,
-        noise_variance: float = 1.0,
-        drift_variance: float = 0.02,
-        max_centres: int = 40,
-        shuffle: bool = True,
-        basis: str = "gaussian",
-        standardise: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.max_distance = max_distance
-        self.min_distance = min_distance
-        self.decay = decay
-        self.min_error = min_error
-        self.overlap = overlap
-        self.prior_variance = prior_variance
-        self.noise_variance = noise_variance
-        self.drift_variance = drift_variance
-        self.max_centres = max_centres
-        self.shuffle = shuffle
-        self.basis = basis
-        self.standardise = standardise
-        self.random_state = random_state
 
     def _train(self, rng: np.random.Generator, basis: Basis, space: Space) -> Network:
         most = 1 + min(self.max_centres, len(space.distinct)) * (2 + len(space.axes))

@@ -1,6 +1,7 @@
 """Regularised orthogonal least squares (Orr, 1995): pick centres among the rows, one at a time."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
 
@@ -31,6 +32,7 @@ class Selection(NamedTuple):
     parameters: float  # the effective number
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class ROLSRegressor(NetworkRegressor):
     """An RBF network grown by forward selection with a ridge penalty, until GCV stops falling.
 
@@ -55,30 +57,17 @@ class ROLSRegressor(NetworkRegressor):
     array([1.])
     """
 
-    _method = "ROLS"
+    width: str | float = "gcv"
+    max_candidates: int = 300
+    fit_intercept: bool = True
+
+    _method = "rols"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **NetworkRegressor._parameter_constraints,
         "width": [StrOptions({"gcv"}), Interval(Real, 0, None, closed="neither")],
         "max_candidates": [Interval(Integral, 1, None, closed="left")],
         "fit_intercept": ["boolean"],
     }
-
-    def __init__(
-        self,
-        *,
-        width: str | float = "gcv",
-        max_candidates: int = 300,
-        fit_intercept: bool = True,
-        basis: str = "gaussian",
-        standardise: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.width = width
-        self.max_candidates = max_candidates
-        self.fit_intercept = fit_intercept
-        self.basis = basis
-        self.standardise = standardise
-        self.random_state = random_state
 
     def _embed(self, data: Data) -> Space:
         return embed(data, self.standardise, self.fit_intercept)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fewterms.classic.rbf.basis import Floats
 from fewterms.model import Column, Level
 from fewterms.model.data import Data
+from fewterms.model.repeats import distinct_rows
 
 PAPER_RADIUS = 4 / 3**0.5  # of uniform points on [-4, 4]: at this size, published distances keep their meaning
 SCALE_DIGITS = 3  # scales are printed in the formula, and need not be exact
@@ -42,7 +43,7 @@ class Space:
     @cached_property
     def distinct(self) -> NDArray[np.intp]:
         """The first row at each place."""
-        return np.sort(np.unique(self.points, axis=0, return_index=True)[1])
+        return distinct_rows(dict(enumerate(self.points.T)), len(self.points)).first
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """This many distinct points at random, or all of them if there are no more."""

@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import mean_squared_error
 
 from fewterms.classic import EvolutionaryProductUnitRegressor
-from fewterms.classic.evolutionary import Generation, adapted, lineage, mutate_weights, stop_rule
-from fewterms.classic.product_networks import Networks
+from fewterms.classic.product_units.evolutionary import Generation, adapted, lineage, mutate_weights, stop_rule
+from fewterms.classic.product_units.networks import Networks
 from fewterms.datasets import f2
 
-small = partial(EvolutionaryProductUnitRegressor, population=50, generations=20, random_state=0)
+small = partial(EvolutionaryProductUnitRegressor, population_size=50, generations=20, random_state=0)
 
 
 def history(errors, means=None, alphas=(1.0, 5.0)):
@@ -136,7 +136,7 @@ def test_an_error_without_a_gradient_ignores_wild_rows():
         ({"added_nodes": (0, 2)}, "added_nodes"),
         ({"deleted_nodes": (3, 1)}, "deleted_nodes"),
         ({"changed_connections": ()}, "changed_connections"),
-        ({"population": 5}, "population"),
+        ({"population_size": 5}, "population_size"),
     ],
 )
 def test_bad_settings_are_named(settings, cause):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from fewterms.classic.product_networks import Array, Networks
+from fewterms.classic.product_units.networks import Array, Networks
 from fewterms.kernels.jit import inner, kernel
 
 ADD_NODES, DELETE_NODES, ADD_CONNECTIONS, DELETE_CONNECTIONS, FUSE_NODES = MUTATIONS = tuple(range(5))

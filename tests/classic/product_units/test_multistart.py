@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import least_squares
 
 from fewterms.classic import MultistartProductUnitRegressor
-from fewterms.classic.multistart import descend
-from fewterms.classic.product_networks import Networks
+from fewterms.classic.product_units.multistart import descend
+from fewterms.classic.product_units.networks import Networks
 from fewterms.datasets import f2
 from fewterms.kernels.layout import new_rows
 

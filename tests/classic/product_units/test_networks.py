@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewterms.classic.product_networks import Networks, outputs, squared_errors
-from fewterms.classic.product_structure import Ranges, mutate_structure, random_networks
+from fewterms.classic.product_units.networks import Networks, outputs, squared_errors
+from fewterms.classic.product_units.structure import Ranges, mutate_structure, random_networks
 
 RANGES = Ranges(5.0, 3.0, (1, 2), (1, 3), (1, 8))
 

@@ -8,14 +8,14 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewterms.classic import EvolutionaryProductUnitRegressor, MultistartProductUnitRegressor
-from fewterms.classic.product_networks import Networks
-from fewterms.classic.product_scaling import Scaled
+from fewterms.classic.product_units.networks import Networks
+from fewterms.classic.product_units.scaling import Scaled
 from fewterms.datasets import ch10, f2
 from fewterms.model.data import gather
 from fewterms.model.file import load
 
 METHODS = [
-    partial(EvolutionaryProductUnitRegressor, population=100, generations=30, random_state=0),
+    partial(EvolutionaryProductUnitRegressor, population_size=100, generations=30, random_state=0),
     partial(MultistartProductUnitRegressor, starts=20, iterations=30, random_state=0),
 ]
 each_method = pytest.mark.parametrize("method", METHODS, ids=["evolutionary", "multistart"])

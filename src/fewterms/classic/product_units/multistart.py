@@ -1,6 +1,7 @@
 """The baseline of Martínez-Estudillo et al. (2006), section 4.1: Levenberg-Marquardt from many random networks."""
 
 import math
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,9 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils._param_validation import Interval
 
 from fewterms.base import ModelRegressor
-from fewterms.classic.product_networks import Array, Networks
-from fewterms.classic.product_scaling import Scaled
-from fewterms.classic.product_structure import Ranges, random_networks
+from fewterms.classic.product_units.networks import Array, Networks
+from fewterms.classic.product_units.scaling import Scaled
+from fewterms.classic.product_units.structure import Ranges, random_networks
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, DONE, IDENTITY, NONE, Batch, Records, Rows, new_batch, new_rows
 from fewterms.kernels.rowpass import normal_equations
@@ -19,7 +20,7 @@ from fewterms.kernels.sweep import sweep
 from fewterms.model import Model
 from fewterms.model.data import Data
 
-METHOD = "multistart product units"
+METHOD = "multistart-product-units"
 FIRST_DAMPING, DAMPING_FACTOR = 1e-3, 10.0  # the customary schedule
 LEAST_DAMPING = 1e-12  # keeps the equations of two equal nodes solvable
 MOST_DAMPING = 1e12  # past this, a step no longer changes the error
@@ -117,6 +118,7 @@ def descend(networks: Networks, rows: Rows, iterations: int) -> None:
     networks.put(slice(None), Networks(networks.nodes, best.values[:, 0], weights[:, :, 0], weights[:, :, 1:]))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class MultistartProductUnitRegressor(ModelRegressor):
     """The best of many random product-unit networks, each refined by plain Levenberg-Marquardt on all its weights.
 
@@ -153,6 +155,14 @@ class MultistartProductUnitRegressor(ModelRegressor):
     (True, (50,))
     """
 
+    starts: int = 1000
+    max_terms: int = 8
+    exponent_limit: float = 5.0
+    coefficient_limit: float = 5.0
+    iterations: int = 200
+    scale: bool = True
+    random_state: Any = None
+
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "starts": [Interval(Integral, 1, None, closed="left")],
         "max_terms": [Interval(Integral, 1, None, closed="left")],
@@ -162,25 +172,6 @@ class MultistartProductUnitRegressor(ModelRegressor):
         "scale": ["boolean"],
         "random_state": ["random_state"],
     }
-
-    def __init__(
-        self,
-        *,
-        starts: int = 1000,
-        max_terms: int = 8,
-        exponent_limit: float = 5.0,
-        coefficient_limit: float = 5.0,
-        iterations: int = 200,
-        scale: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.starts = starts
-        self.max_terms = max_terms
-        self.exponent_limit = exponent_limit
-        self.coefficient_limit = coefficient_limit
-        self.iterations = iterations
-        self.scale = scale
-        self.random_state = random_state
 
     def _fit(self, data: Data) -> tuple[Model, list[Model]]:
         problem = Scaled(data, self.scale)

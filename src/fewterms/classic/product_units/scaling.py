@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewterms.classic.product_networks import Array, Networks, outputs, squared_errors
+from fewterms.classic.product_units.networks import Array, Networks, outputs, squared_errors
 from fewterms.model import Column, Expression, Input, Loss, Model, Number, Parameter, Symbol, product, total
 from fewterms.model.assess import assess
 from fewterms.model.columns import RowError

@@ -1,6 +1,7 @@
 """Evolutionary programming of product-unit networks: section 3.3 of Martínez-Estudillo et al. (2006)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
@@ -10,13 +11,13 @@ from numpy.random import Generator
 from sklearn.utils._param_validation import Interval
 
 from fewterms.base import ModelRegressor
-from fewterms.classic.product_networks import Array, Networks
-from fewterms.classic.product_scaling import Scaled
-from fewterms.classic.product_structure import Ranges, mutate_structure, random_networks
+from fewterms.classic.product_units.networks import Array, Networks
+from fewterms.classic.product_units.scaling import Scaled
+from fewterms.classic.product_units.structure import Ranges, mutate_structure, random_networks
 from fewterms.model import Model
 from fewterms.model.data import Data
 
-METHOD = "evolutionary product units"
+METHOD = "evolutionary-product-units"
 OVERSUPPLY = 10  # the first population is the best tenth of the networks drawn
 SMALLEST_ALPHA = 1e-4  # stop rule (ii)
 
@@ -91,6 +92,7 @@ def _gains(errors: list[float]) -> list[bool]:
     return [after < before for before, after in pairwise(errors)]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class EvolutionaryProductUnitRegressor(ModelRegressor):
     """A sum of product units whose structure and weights evolve, as published. The defaults are the paper's Table 1.
 
@@ -98,7 +100,7 @@ class EvolutionaryProductUnitRegressor(ModelRegressor):
 
     Parameters
     ----------
-    population : int
+    population_size : int
     generations : int
         The most to run, if no stop rule ends the run earlier.
     max_terms : int
@@ -141,8 +143,27 @@ class EvolutionaryProductUnitRegressor(ModelRegressor):
     (True, 'generations')
     """
 
+    population_size: int = 1000
+    generations: int = 2000
+    max_terms: int = 8
+    exponent_limit: float = 5.0
+    coefficient_limit: float = 5.0
+    exponent_alpha: float = 1.0
+    coefficient_alpha: float = 5.0
+    adaptation_rate: float = 0.1
+    adaptation_streak: int = 10
+    added_nodes: tuple[int, int] = (1, 2)
+    deleted_nodes: tuple[int, int] = (1, 3)
+    changed_connections: tuple[int, int] | None = None
+    target_fitness: float = 1.0
+    patience: int = 20
+    error: Callable[..., float] | None = None
+    scale: bool = True
+    annealing: bool = True
+    random_state: Any = None
+
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "population": [Interval(Integral, 10, None, closed="left")],
+        "population_size": [Interval(Integral, 10, None, closed="left")],
         "generations": [Interval(Integral, 0, None, closed="left")],
         **{
             name: [Interval(Integral, 1, None, closed="left")]
@@ -163,50 +184,9 @@ class EvolutionaryProductUnitRegressor(ModelRegressor):
         "random_state": ["random_state"],
     }
 
-    def __init__(
-        self,
-        *,
-        population: int = 1000,
-        generations: int = 2000,
-        max_terms: int = 8,
-        exponent_limit: float = 5.0,
-        coefficient_limit: float = 5.0,
-        exponent_alpha: float = 1.0,
-        coefficient_alpha: float = 5.0,
-        adaptation_rate: float = 0.1,
-        adaptation_streak: int = 10,
-        added_nodes: tuple[int, int] = (1, 2),
-        deleted_nodes: tuple[int, int] = (1, 3),
-        changed_connections: tuple[int, int] | None = None,
-        target_fitness: float = 1.0,
-        patience: int = 20,
-        error: Callable[..., float] | None = None,
-        scale: bool = True,
-        annealing: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.population = population
-        self.generations = generations
-        self.max_terms = max_terms
-        self.exponent_limit = exponent_limit
-        self.coefficient_limit = coefficient_limit
-        self.exponent_alpha = exponent_alpha
-        self.coefficient_alpha = coefficient_alpha
-        self.adaptation_rate = adaptation_rate
-        self.adaptation_streak = adaptation_streak
-        self.added_nodes = added_nodes
-        self.deleted_nodes = deleted_nodes
-        self.changed_connections = changed_connections
-        self.target_fitness = target_fitness
-        self.patience = patience
-        self.error = error
-        self.scale = scale
-        self.annealing = annealing
-        self.random_state = random_state
-
     def _fit(self, data: Data) -> tuple[Model, list[Model]]:
         problem = Scaled(data, self.scale)
-        problem.require_room(OVERSUPPLY * self.population, self.max_terms)
+        problem.require_room(OVERSUPPLY * self.population_size, self.max_terms)
         if problem.trivial:
             self.history_, self.stop_rule_ = list[Generation](), "fitness"
             return problem.constant(METHOD)
@@ -217,14 +197,14 @@ class EvolutionaryProductUnitRegressor(ModelRegressor):
     def _evolve(self, judge: Errors, inputs: int) -> tuple[Networks, Array, list[Generation], str]:
         """The last population and its errors, the history, and the rule that ended it."""
         rng, ranges = np.random.default_rng(self._seed()), self._ranges(inputs)
-        networks = random_networks(rng, OVERSUPPLY * self.population, self.max_terms, inputs, ranges)
+        networks = random_networks(rng, OVERSUPPLY * self.population_size, self.max_terms, inputs, ranges)
         errors = judge(networks)
-        parents, alphas = lineage(self.population), (self.exponent_alpha, self.coefficient_alpha)
-        weighted = slice(1, 1 + self.population // 10)
+        parents, alphas = lineage(self.population_size), (self.exponent_alpha, self.coefficient_alpha)
+        weighted = slice(1, 1 + self.population_size // 10)
         restructured = slice(weighted.stop, None)
         history: list[Generation] = []
         while True:
-            ranking = np.argsort(errors, kind="stable")[: self.population]
+            ranking = np.argsort(errors, kind="stable")[: self.population_size]
             history.append(_record(networks.nodes[ranking], errors[ranking], alphas))
             rule = stop_rule(history, self.target_fitness, self.patience)
             if rule or len(history) > self.generations:
