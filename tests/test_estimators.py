@@ -3,6 +3,7 @@
 import pickle
 from functools import partial
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -186,7 +187,14 @@ def test_a_negative_value_under_a_real_power_is_named():
 
 
 @pytest.mark.parametrize(
-    "setting", [{"constraints": ["no intercept"]}, {"radial": True}, {"checkpoint": "state"}, {"device": "cuda"}]
+    "setting",
+    [
+        {"constraints": ["no intercept"]},
+        {"radial": True},
+        {"time_limit": 1},
+        {"checkpoint": "state"},
+        {"device": "cuda"},
+    ],
 )
 def test_a_form_refuses_what_only_a_search_can_honour(setting):
     with pytest.raises(ValueError, match=f"no search, so {next(iter(setting))} cannot be honoured"):
@@ -245,3 +253,18 @@ def test_a_warm_start_keeps_what_was_found_but_not_on_other_data():
     found = search.model_.fit.training_error
     assert search.set_params(effort=0.001).fit(X, y).model_.fit.training_error < 1.1 * found
     assert search.fit(X, Y).model_ == quick(effort=0.001).fit(X, Y).model_
+
+
+def test_islands_on_a_cluster_give_the_formula_that_they_give_here():
+    distributed = pytest.importorskip("distributed")
+    search = quick(effort=6, loss="squared", max_terms=2, n_jobs=-1)
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        distributed.Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        there = search.fit(X, Y).model_
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+    assert there == search.fit(X, Y).model_

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from fewterms.arrays import Floats
 
 __all__ = ["PAPER_FUNCTIONS", "Sample", "ch10", "ch11", "f1", "f2", "f3", "hermite"]
 
-Array = NDArray[np.float64]
 Seed = int | np.random.Generator | None
 
 TEST_ROWS = 1000
@@ -24,20 +24,20 @@ CIRCUIT = [(0, 100), (40 * np.pi, 560 * np.pi), (0, 1), (1, 11)]  # resistance, 
 class Sample(NamedTuple):
     """Training rows with noise, and test rows without. Unpacks as ``X, y, X_test, y_test``."""
 
-    X: Array
-    y: Array
-    X_test: Array
-    y_test: Array
+    X: Floats
+    y: Floats
+    X_test: Floats
+    y_test: Floats
 
 
 @dataclass(frozen=True)
 class _Law:
     """A function of one argument a column, and the interval of each."""
 
-    function: Callable[..., Array]
+    function: Callable[..., Floats]
     domain: list[tuple[float, float]]
 
-    def draw(self, rng: np.random.Generator, rows: int) -> tuple[Array, Array]:
+    def draw(self, rng: np.random.Generator, rows: int) -> tuple[Floats, Floats]:
         low, high = np.transpose(self.domain)
         X = rng.uniform(low, high, (rows, len(self.domain)))
         return X, self.function(*X.T)
@@ -72,7 +72,7 @@ def f1(rows: int = 200, noise_variance: float = 1.0, random_state: Seed = None) 
     ((200, 5), (1000, 5))
     """
 
-    def law(x1: Array, x2: Array, x3: Array, x4: Array, x5: Array) -> Array:
+    def law(x1: Floats, x2: Floats, x3: Floats, x4: Floats, x5: Floats) -> Floats:
         return 10 * np.sin(np.pi * x1 * x2) + 20 * (x3 - 0.5) ** 2 + 10 * x4 + 5 * x5
 
     return _Law(law, [(0, 1)] * 5).sample(rows, noise_variance, random_state)
@@ -131,7 +131,7 @@ def ch11(rows: int = 200, noise_variance: float | None = None, random_state: See
     (200, 4)
     """
 
-    def law(x1: Array, x2: Array, x3: Array, x4: Array) -> Array:
+    def law(x1: Floats, x2: Floats, x3: Floats, x4: Floats) -> Floats:
         return 4 * (x1 - 0.5) * (x4 - 0.5) * np.sin(2 * np.pi * np.hypot(x2, x3))
 
     return _Law(law, [(-1, 1)] * 4).sample(rows, noise_variance, random_state)

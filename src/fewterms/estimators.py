@@ -133,7 +133,7 @@ class FormulaRegressor(_SearchRegressor):
         What every formula must obey, such as ``"increasing in Re"`` or ``"exponent of Pr = 1/3"``.
     form : str, optional
         Your own formula, such as ``"a*x**b"``. Its constants are fitted and there is no search, so only `loss` and
-        `random_state` have an effect.
+        `random_state` have an effect. Constraints, radial units, a time limit, a checkpoint and a GPU are refused.
     radial : bool
         Whether radial units are tried too.
     n_jobs : int, optional
@@ -181,6 +181,7 @@ class FormulaRegressor(_SearchRegressor):
         given = {
             "constraints": self.constraints,
             "radial": self.radial,
+            "time_limit": self.time_limit is not None,
             "checkpoint": self.checkpoint is not None,
             "device": self.device != "cpu",
         }
@@ -228,8 +229,10 @@ class RBFRegressor(_SearchRegressor):
 
     Parameters
     ----------
-    max_terms, max_parameters : int
-        Larger by default, since a unit has a coefficient, a width and a centre in every column.
+    max_terms : int
+        The most units.
+    max_parameters : int
+        The most fitted numbers. A unit has a coefficient, a width and a centre in every column.
     constraints : list of str, optional
         Only "no intercept", "positive prediction" and "positive coefficients".
 

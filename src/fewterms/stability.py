@@ -65,8 +65,10 @@ def stability(
     ----------
     estimator : any fewterms estimator
         It is copied, and each copy gets a seed of its own.
-    X, y, sample_weight, groups
+    X, y
         As for its `fit`.
+    sample_weight, groups : array, optional
+        Likewise.
     resamples : int
         How many fits to make.
     share : float

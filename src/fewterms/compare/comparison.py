@@ -44,9 +44,10 @@ def compare(
 
     Parameters
     ----------
-    X, y, sample_weight, groups
-        As for an estimator's `fit`. Weights count in the scores too. Each group, and each set of rows with the same
-        inputs, is held out whole.
+    X, y
+        As for an estimator's `fit`.
+    sample_weight, groups : array, optional
+        Weights count in the scores too. Each group, and each set of rows with the same inputs, is held out whole.
     methods : list, or dict by name
         "line", "quadratic", "boosting", the names that ``fewterms fit --method`` takes, or scikit-learn regressors.
     forms : list of str, or dict by name

@@ -5,9 +5,9 @@ from itertools import combinations_with_replacement
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import RidgeCV
 
+from fewterms.arrays import Floats
 from fewterms.base import ModelRegressor
 from fewterms.model import Column, Expression, Level, Model, Parameter, Symbol, total
 from fewterms.model.data import Data
@@ -19,8 +19,6 @@ ROWS_PER_TERM = 2  # with fewer, least squares adds more error to a new row than
 PENALTIES = np.logspace(-10, 6, 65)  # on terms of length one: from least squares to the mean
 BLOCK_ROWS = 4096  # the terms are built for this many rows at a time
 COLLINEAR = 1e-10  # singular values under this share of the largest are rounding error
-
-Array = NDArray[np.float64]
 
 
 class LineRegressor(ModelRegressor):
@@ -87,12 +85,12 @@ class QuadraticSurfaceRegressor(LineRegressor):
         return [*super()._terms(data), *curved]
 
 
-def _middle(values: Array) -> float:
+def _middle(values: Floats) -> float:
     """A round number near the middle of the range. About zero, a year's square would be a line but for rounding."""
     return round(float(values.min() + values.max()) / 2, 1 - int(np.floor(np.log10(np.ptp(values)))))
 
 
-def _relevance(x: Array, y: Array) -> float:
+def _relevance(x: Floats, y: Floats) -> float:
     """The sum of squares of the target that a parabola in this input explains."""
     basis = np.vander((x - x.mean()) / np.ptp(x), 3)
     return float(np.sum((basis @ np.linalg.lstsq(basis, y - y.mean())[0]) ** 2))
@@ -107,7 +105,7 @@ def _merged(data: Data) -> Data:
     return Data(data.inputs, columns, data.target, np.bincount(same, weights * data.y) / totals, totals / totals.mean())
 
 
-def _blocks(terms: list[Expression], data: Data, rows: int) -> Iterator[tuple[Data, Array]]:
+def _blocks(terms: list[Expression], data: Data, rows: int) -> Iterator[tuple[Data, Floats]]:
     """Runs of rows, each with the values of the terms, shape (rows, terms)."""
     programs = [Program(term) for term in terms]
     for start in range(0, len(data), rows):
@@ -118,7 +116,7 @@ def _blocks(terms: list[Expression], data: Data, rows: int) -> Iterator[tuple[Da
         )
 
 
-def _least_squares(terms: list[Expression], data: Data) -> Array:
+def _least_squares(terms: list[Expression], data: Data) -> Floats:
     """The intercept and coefficients, from the triangle of a QR factorisation that takes in a block at a time."""
     triangle = np.empty((0, len(terms) + 2))
     for part, values in _blocks(terms, data, max(BLOCK_ROWS, len(terms))):
@@ -131,7 +129,7 @@ def _least_squares(terms: list[Expression], data: Data) -> Array:
     return np.r_[means[-1] - means[:-1] @ slopes, slopes]
 
 
-def _ridge(terms: list[Expression], data: Data) -> Array:
+def _ridge(terms: list[Expression], data: Data) -> Floats:
     [(_, values)] = _blocks(terms, data, len(data))
     means = values.mean(axis=0)
     scales, size = _scales(values - means, means), np.abs(data.y).max() or 1.0
@@ -140,7 +138,7 @@ def _ridge(terms: list[Expression], data: Data) -> Array:
     return np.r_[size * ridge.intercept_ - means @ slopes, slopes]
 
 
-def _scales(centred: Array, means: Array) -> Array:
+def _scales(centred: Floats, means: Floats) -> Floats:
     """The length of each centred term; infinite for one that is constant, which then gets no coefficient."""
     lengths = np.hypot.reduce(centred, axis=0, initial=0)
     return np.where(lengths > COLLINEAR * np.abs(means), lengths, np.inf)

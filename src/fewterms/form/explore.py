@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.form.screen import Screen
 from fewterms.form.starts import draw_starts
 from fewterms.model import Apply, Loss, Model, Number, Symbol
 from fewterms.model.data import Data
 from fewterms.model.expression import summands, walk
-from fewterms.model.refit import Floats, huber_threshold, residuals, root_weights
+from fewterms.model.refit import huber_threshold, residuals, root_weights
 
 DRAWS = 768  # starts in a round
 MOST_VALUES = 16_000_000  # numbers that a round may hold at once, so that a long form draws fewer starts

@@ -5,6 +5,7 @@ from itertools import combinations, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.form.explore import explore, race
 from fewterms.form.parse import parse
 from fewterms.form.screen import Screen
@@ -13,7 +14,7 @@ from fewterms.model import Loss, Model
 from fewterms.model.assess import assess
 from fewterms.model.columns import RowError
 from fewterms.model.data import Data
-from fewterms.model.refit import ROUNDING, Floats, refit_with_threshold, total_loss
+from fewterms.model.refit import ROUNDING, refit_with_threshold, total_loss
 
 SCREEN_ROWS = 256  # enough to show a curve's shape
 FINAL_ROWS = 8192  # enough to choose among the best few minima

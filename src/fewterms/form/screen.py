@@ -8,9 +8,10 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model import Apply, Expression, Loss, Model, Symbol
 from fewterms.model.data import Data
-from fewterms.model.refit import Floats, residuals, root_weights
+from fewterms.model.refit import residuals, root_weights
 
 FIRST_DAMPING = 0.1
 LEAST_DAMPING = 1e-13  # keeps the normal equations solvable where two columns are equal

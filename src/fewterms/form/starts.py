@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.model import Apply, Column, Expression, Level, Model, Number, Parameter, Symbol
 from fewterms.model.data import Data
 from fewterms.model.expression import columns_in, walk
 from fewterms.model.operations import OPERATIONS
-from fewterms.model.refit import Floats
 
 ARGUMENT = (0.05, 300)  # of exp or tanh at a typical row: from nearly straight to a narrow peak
 EXPONENT = (0.1, 6)

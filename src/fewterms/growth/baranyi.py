@@ -9,12 +9,12 @@ where G is the factor by which the population would have grown with no limit.
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.form.explore import race
 from fewterms.form.screen import Screen
 from fewterms.growth.scales import Scale
 from fewterms.model import Column, Expression, Input, Loss, Model, Parameter, Symbol, call
 from fewterms.model.data import Data
-from fewterms.model.refit import Floats
 
 # The simplest first. Without a lag, lag = 0; without a plateau, y_end is infinite.
 SHAPES = {

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.growth.baranyi import SHAPES, fit_shapes
 from fewterms.growth.evidence import Evidence
 from fewterms.growth.scales import Scale, scale_named
 from fewterms.model import Loss, Model
 from fewterms.model.assess import assess
 from fewterms.model.data import Data, gather
-from fewterms.model.refit import Floats, refit, total_loss
+from fewterms.model.refit import refit, total_loss
 
 NUMBERS = ("lag", "rate", "y_start", "y_end")
 FEWEST_TIMES = 3

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.model import Expression, call
 from fewterms.model.columns import RowError
-from fewterms.model.refit import Floats
 
 MOST_DECADES = 30  # about all the microbes on Earth; a larger "log count" is a count
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewterms.arrays import Floats
 from fewterms.model import Model
-from fewterms.model.refit import Floats
 from fewterms.model.repeats import distinct_rows
 
 FOLDS = 5

@@ -5,12 +5,12 @@ from math import hypot
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.model.data import Data
 from fewterms.model.fit import Collinear
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
 from fewterms.model.region import Axis, Region
-from fewterms.model.tangent import Floats
 
 COLLINEAR = 0.95  # of a column's variance; the rest then inflates the variance of its effect twentyfold
 MOST_PARTNERS = 4

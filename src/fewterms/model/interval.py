@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.columns import unusable
 from fewterms.model.data import weights_of
 from fewterms.model.fit import Covariance, Noise, record
 from fewterms.model.model import Model
 from fewterms.model.program import parts
 from fewterms.model.sample import Sample
-from fewterms.model.tangent import Floats, jacobian, norm
+from fewterms.model.tangent import jacobian, norm
 
 LEVELS = np.array([0.2, 0.5, 0.68, 0.8, 0.9, 0.95, 0.98, 0.99, 0.998])
 FEWEST_BEYOND = 4  # held-out errors beyond a quantile, for it to be measured and not taken from the normal curve

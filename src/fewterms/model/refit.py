@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
+from fewterms.arrays import Floats
 from fewterms.model.data import Data
 from fewterms.model.expression import Symbol
 from fewterms.model.loss import HUBER_SPREADS, Loss, spread
@@ -17,8 +17,6 @@ MOST_THRESHOLDS = 30
 THRESHOLD_SETTLED = 1e-3  # a relative change that moves no parameter by a noticeable part of its standard error
 PRESSED = 1e-8  # this close to a bound, as a share of its starting size, a parameter is tried on the bound
 ROUNDING = 1e-13  # errors below this share of the target's size say nothing about its noise
-
-Floats = NDArray[np.float64]
 
 
 def refit(model: Model, data: Data, loss: Loss) -> Model:

@@ -4,12 +4,13 @@ from math import floor, isfinite, log10
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.model.data import Data
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
 from fewterms.model.parts import Parameter
 from fewterms.model.program import parts
-from fewterms.model.tangent import Floats, Tangent, norm
+from fewterms.model.tangent import Tangent, norm
 
 SQUARES = 1e-8  # the share by which the sum of squares may change
 OF_ITSELF = 1e-5

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.model import text
 from fewterms.model.fit import Collinear, Covariance, record
 from fewterms.model.interval import student
 from fewterms.model.layout import Document, Table, plain
 from fewterms.model.model import Model
-from fewterms.model.tangent import Floats, norm
+from fewterms.model.tangent import norm
 from fewterms.wording import listed
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.columns import RowError
 from fewterms.model.data import Data
 from fewterms.model.expression import Symbol
@@ -13,8 +13,6 @@ from fewterms.model.fit import Covariance, Matrix
 from fewterms.model.loss import HUBER_SPREADS, Loss, spread
 from fewterms.model.model import Model
 from fewterms.model.sample import Sample
-
-Floats = NDArray[np.float64]
 
 SINGULAR = 1e-13  # a singular value below this share of the largest is rounding
 LOADING = 1e-4  # a parameter with this much of a direction that the data do not fix is not determined

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model import Input, Loss, Model
-from fewterms.report.plot import FORMULA, MARK, Floats, Plot, Scale, Series, dots
+from fewterms.report.plot import FORMULA, MARK, Plot, Scale, Series, dots
 from fewterms.report.rows import Rows, fit_of, predicted
 
 MOST_INPUTS = 12

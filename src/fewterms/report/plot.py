@@ -10,11 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
-from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.export.names import shortened
-
-Floats = NDArray[np.float64]
 
 PADDING = 0.05  # of the range, at each end of an axis
 DECADES = 30  # positive values that span this factor and crowd at the low end get a logarithmic axis

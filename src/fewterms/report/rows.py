@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model import Model
 from fewterms.model.columns import numbers, select
 from fewterms.model.fit import Fit, record
-from fewterms.report.plot import Floats
 
 MOST_ROWS = 2000  # more dots than this only fill in a plot
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.utils._param_validation import Interval
 
+from fewterms.arrays import Floats
 from fewterms.base import ModelRegressor
-from fewterms.classic.product_units.networks import Array, Networks
+from fewterms.classic.product_units.networks import Networks
 from fewterms.classic.product_units.scaling import Scaled
 from fewterms.classic.product_units.structure import Ranges, mutate_structure, random_networks
 from fewterms.model import Model
@@ -21,7 +22,7 @@ METHOD = "evolutionary-product-units"
 OVERSUPPLY = 10  # the first population is the best tenth of the networks drawn
 SMALLEST_ALPHA = 1e-4  # stop rule (ii)
 
-Errors = Callable[[Networks], Array]
+Errors = Callable[[Networks], Floats]
 
 
 class Generation(NamedTuple):
@@ -36,7 +37,7 @@ class Generation(NamedTuple):
     coefficient_alpha: float
 
 
-def fitness(errors: Array) -> Array:
+def fitness(errors: Floats) -> Floats:
     """Equation 16. The temperature of equation 17 is one minus this."""
     return 1 / (1 + errors)
 
@@ -48,7 +49,7 @@ def lineage(population: int) -> np.ndarray:
 
 
 def mutate_weights(
-    rng: Generator, networks: Networks, errors: Array, judge: Errors, alphas: tuple[float, float], annealing: bool
+    rng: Generator, networks: Networks, errors: Floats, judge: Errors, alphas: tuple[float, float], annealing: bool
 ) -> None:
     """Equations 18 and 19, in place. The bias and then each node takes a step, which is kept or undone."""
     exponent_alpha, coefficient_alpha = alphas
@@ -106,12 +107,20 @@ class EvolutionaryProductUnitRegressor(ModelRegressor):
     max_terms : int
     exponent_limit, coefficient_limit : float
         New weights are uniform between minus and plus this.
-    exponent_alpha, coefficient_alpha : float
-        The first variance of a parametric step, per unit of temperature.
-    adaptation_rate, adaptation_streak : float, int
-        Both alphas grow by this share after more than this many gains in a row, and shrink after as many without one.
-    added_nodes, deleted_nodes, changed_connections : (int, int)
-        The fewest and most that one structural mutation touches. The last defaults to 1 and twice the columns.
+    exponent_alpha : float
+        The first variance of an exponent's step, per unit of temperature.
+    coefficient_alpha : float
+        The same for a coefficient.
+    adaptation_rate : float
+        The share by which both alphas grow after a streak of gains, and shrink after a streak without one.
+    adaptation_streak : int
+        A streak is more than this many generations.
+    added_nodes : (int, int)
+        The fewest and most nodes that one mutation adds.
+    deleted_nodes : (int, int)
+        The fewest and most that one deletes.
+    changed_connections : (int, int), optional
+        The fewest and most connections that one adds or deletes: by default 1 and twice the columns.
     target_fitness : float
         Stop once ``1 / (1 + error)`` reaches this.
     patience : int
@@ -194,7 +203,7 @@ class EvolutionaryProductUnitRegressor(ModelRegressor):
         networks, errors, self.history_, self.stop_rule_ = self._evolve(judge, len(problem.inputs))
         return problem.finish(networks, errors, METHOD)
 
-    def _evolve(self, judge: Errors, inputs: int) -> tuple[Networks, Array, list[Generation], str]:
+    def _evolve(self, judge: Errors, inputs: int) -> tuple[Networks, Floats, list[Generation], str]:
         """The last population and its errors, the history, and the rule that ended it."""
         rng, ranges = np.random.default_rng(self._seed()), self._ranges(inputs)
         networks = random_networks(rng, OVERSUPPLY * self.population_size, self.max_terms, inputs, ranges)
@@ -233,7 +242,7 @@ def _interval(name: str, ends: tuple[int, int]) -> tuple[int, int]:
     return int(ends[0]), int(ends[1])
 
 
-def _record(nodes: np.ndarray, errors: Array, alphas: tuple[float, float]) -> Generation:
+def _record(nodes: np.ndarray, errors: Floats, alphas: tuple[float, float]) -> Generation:
     """The summary of a ranked population."""
     best = fitness(errors[: len(errors) // 5])
     return Generation(errors.item(0), best.item(0), float(best.mean()), nodes.item(0), float(nodes.mean()), *alphas)

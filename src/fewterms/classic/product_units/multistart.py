@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils._param_validation import Interval
 
+from fewterms.arrays import Floats
 from fewterms.base import ModelRegressor
-from fewterms.classic.product_units.networks import Array, Networks
+from fewterms.classic.product_units.networks import Networks
 from fewterms.classic.product_units.scaling import Scaled
 from fewterms.classic.product_units.structure import Ranges, random_networks
 from fewterms.kernels.jit import inner, kernel
@@ -32,10 +33,10 @@ BATCH_VALUES = 1 << 18  # the normal equations of a batch of starts take 2 MB
 class Descent(NamedTuple):
     """Each start's best point so far."""
 
-    values: Array  # (starts, weights)
-    error: Array  # (starts,)
-    gram: Array  # (starts, width, width), as the row pass left it
-    damping: Array  # (starts,)
+    values: Floats  # (starts, weights)
+    error: Floats  # (starts,)
+    gram: Floats  # (starts, width, width), as the row pass left it
+    damping: Floats  # (starts,)
 
 
 @kernel
@@ -65,7 +66,7 @@ def _advance(batch: Batch, best: Descent) -> int:
 
 
 @inner
-def _solve(gram: Array, size: int, damping: float, lengths: Array, matrix: Array) -> None:
+def _solve(gram: Floats, size: int, damping: float, lengths: Floats, matrix: Floats) -> None:
     """Solve ``(J'J + damping*diag(J'J)) step = J'r`` for columns of length 1, into column `size` of `matrix`."""
     for a in range(size):
         lengths[a] = math.sqrt(gram[a, a]) if gram[a, a] > 0 else np.inf
@@ -77,7 +78,7 @@ def _solve(gram: Array, size: int, damping: float, lengths: Array, matrix: Array
 
 
 @inner
-def _step(slots: Records, size: int, values: Array, lengths: Array, matrix: Array) -> None:
+def _step(slots: Records, size: int, values: Floats, lengths: Floats, matrix: Floats) -> None:
     """The row pass leaves a node's coefficient out of its exponents' columns, so it divides their steps."""
     coefficient = 1.0
     for a in range(size):

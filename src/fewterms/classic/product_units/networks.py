@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.kernels.elementary import exp
 from fewterms.kernels.jit import inner, kernel
-
-Array = NDArray[np.float64]
 
 BLOCK_ROWS = 256  # the logarithms of a block stay in the first-level cache while every network reads them
 
@@ -20,9 +19,9 @@ class Networks(NamedTuple):
     """
 
     nodes: NDArray[np.int64]  # (networks,)
-    bias: Array  # (networks,)
-    coefficients: Array  # (networks, most nodes)
-    exponents: Array  # (networks, most nodes, inputs)
+    bias: Floats  # (networks,)
+    coefficients: Floats  # (networks, most nodes)
+    exponents: Floats  # (networks, most nodes, inputs)
 
     @classmethod
     def empty(cls, count: int, most_nodes: int, inputs: int) -> "Networks":
@@ -48,7 +47,7 @@ class Networks(NamedTuple):
 
 
 @inner
-def _evaluate(networks: Networks, n: int, logs: Array, start: int, power: Array, output: Array) -> None:
+def _evaluate(networks: Networks, n: int, logs: Floats, start: int, power: Floats, output: Floats) -> None:
     """Fill `output` with network `n` on the rows from `start`. `power` is scratch."""
     for row in range(len(output)):
         output[row] = networks.bias[n]
@@ -67,14 +66,14 @@ def _evaluate(networks: Networks, n: int, logs: Array, start: int, power: Array,
 
 
 @kernel
-def _fill(networks: Networks, logs: Array, scratch: Array, outputs: Array) -> None:
+def _fill(networks: Networks, logs: Floats, scratch: Floats, outputs: Floats) -> None:
     for start in range(0, logs.shape[1], len(scratch)):
         for n in range(len(outputs)):
             _evaluate(networks, n, logs, start, scratch, outputs[n, start : start + len(scratch)])
 
 
 @kernel
-def _add_squares(networks: Networks, logs: Array, y: Array, shares: Array, scratch: Array, sums: Array) -> None:
+def _add_squares(networks: Networks, logs: Floats, y: Floats, shares: Floats, scratch: Floats, sums: Floats) -> None:
     for start in range(0, len(y), BLOCK_ROWS):
         target, share = y[start : start + BLOCK_ROWS], shares[start : start + BLOCK_ROWS]
         output = scratch[1, : len(target)]
@@ -87,14 +86,14 @@ def _add_squares(networks: Networks, logs: Array, y: Array, shares: Array, scrat
             sums[n] += total
 
 
-def outputs(networks: Networks, logs: Array) -> Array:
+def outputs(networks: Networks, logs: Floats) -> Floats:
     """The values, shape (networks, rows), from the logarithms of the inputs, shape (inputs, rows)."""
     values = np.empty((len(networks.nodes), logs.shape[1]))
     _fill(networks, logs, np.empty(BLOCK_ROWS), values)
     return values
 
 
-def squared_errors(networks: Networks, logs: Array, y: Array, shares: Array) -> Array:
+def squared_errors(networks: Networks, logs: Floats, y: Floats, shares: Floats) -> Floats:
     """Each network's mean squared error, infinite where it overflows. The rows' `shares` add up to 1."""
     sums = np.zeros(len(networks.nodes))
     _add_squares(networks, logs, y, shares, np.empty((2, BLOCK_ROWS)), sums)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fewterms.classic.product_units.networks import Array, Networks, outputs, squared_errors
+from fewterms.arrays import Floats
+from fewterms.classic.product_units.networks import Networks, outputs, squared_errors
 from fewterms.model import Column, Expression, Input, Loss, Model, Number, Parameter, Symbol, product, total
 from fewterms.model.assess import assess
 from fewterms.model.columns import RowError
@@ -45,7 +46,7 @@ class Scaled:
         self.shares = weights / weights.sum()
         self.trivial = not self.inputs or np.ptp(data.y) == 0
 
-    def _values(self, column: Input) -> Array:
+    def _values(self, column: Input) -> Floats:
         values = self.data.columns[column.name]
         if self.scale:
             return self._base(values, column.low, column.high)
@@ -65,17 +66,17 @@ class Scaled:
                 f"exponents, and the limit is {MOST_EXPONENTS:,}; use fewer, or use ProductUnitRegressor"
             )
 
-    def squared_errors(self, networks: Networks) -> Array:
+    def squared_errors(self, networks: Networks) -> Floats:
         return squared_errors(networks, self.logs, self.y, self.shares)
 
-    def judged_by(self, error: Callable[..., float]) -> Callable[[Networks], Array]:
+    def judged_by(self, error: Callable[..., float]) -> Callable[[Networks], Floats]:
         """A user's error function, in the table's units, as a replacement for `squared_errors`.
 
         The temperature depends on the error's size, so a constant factor makes both equal for the mean of the target.
         """
         y, weights = self.data.y, {} if self.data.weights is None else {"sample_weight": self.data.weights}
 
-        def judge(predicted: Array) -> float:
+        def judge(predicted: Floats) -> float:
             value = float(error(y, predicted, **weights)) if np.isfinite(predicted).all() else np.inf
             if value < 0:
                 raise ValueError(f"error returned {value:g}; it must be 0 for a perfect fit and positive otherwise")
@@ -86,7 +87,7 @@ class Scaled:
         factor = self.shares @ (self.y - mean) ** 2 / reference if 0 < reference < np.inf else 1.0
         step = max(1, OUTPUTS_AT_ONCE // len(y))
 
-        def errors(networks: Networks) -> Array:
+        def errors(networks: Networks) -> Floats:
             batches = (networks.view(slice(n, n + step)) for n in range(0, len(networks.nodes), step))
             with np.errstate(all="ignore"):  # most random networks predict nonsense
                 rows = (row for batch in batches for row in self.offset + self.span * outputs(batch, self.logs))
@@ -113,7 +114,7 @@ class Scaled:
             terms.append(product(factors))
         return Model(self.data.target, self.data.inputs, total(terms), tuple(parameters))
 
-    def finish(self, networks: Networks, errors: Array, method: str) -> tuple[Model, list[Model]]:
+    def finish(self, networks: Networks, errors: Floats, method: str) -> tuple[Model, list[Model]]:
         """The best network as a formula, and the front: each network that beats all those of its size or less."""
         front: list[Model] = []
         sizes, smallest = networks.sizes(), np.inf

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from fewterms.classic.product_units.networks import Array, Networks
+from fewterms.arrays import Floats
+from fewterms.classic.product_units.networks import Networks
 from fewterms.kernels.jit import inner, kernel
 
 ADD_NODES, DELETE_NODES, ADD_CONNECTIONS, DELETE_CONNECTIONS, FUSE_NODES = MUTATIONS = tuple(range(5))
@@ -38,7 +39,7 @@ def _amount(rng: Generator, temperature: float, interval: tuple[int, int]) -> in
 
 
 @inner
-def _rewire(rng: Generator, exponents: Array, count: int, limit: float) -> bool:
+def _rewire(rng: Generator, exponents: Floats, count: int, limit: float) -> bool:
     """Fill `count` random gaps with exponents within `limit`; a limit of zero clears `count` connections instead."""
     nodes, inputs = exponents.shape
     candidates = 0
@@ -113,7 +114,7 @@ def _mutate(rng: Generator, networks: Networks, n: int, mutation: int, temperatu
 
 
 @kernel
-def mutate_structure(rng: Generator, networks: Networks, temperatures: Array, ranges: Ranges) -> None:
+def mutate_structure(rng: Generator, networks: Networks, temperatures: Floats, ranges: Ranges) -> None:
     """Try each mutation in turn with the network's temperature as its chance, then random ones until one takes."""
     for n in range(len(temperatures)):
         changed = False

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model import Column, Expression, call
 from fewterms.model.program import Program
-
-Floats = NDArray[np.float64]
 
 TIP = 1e-32  # rounds off the cone of the linear function by less than a float's error, so its centre has a slope
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.classic.rbf.basis import Floats
+from fewterms.arrays import Floats
 from fewterms.classic.rbf.kmeans import kmeans
 from fewterms.classic.rbf.network import width_range
 from fewterms.classic.rbf.space import Space

@@ -41,13 +41,16 @@ class GeneticRBFRegressor(NetworkRegressor):
 
     Parameters
     ----------
-    population_size, generations : int
+    population_size : int
+    generations : int
     n_regions : int
         K-means regions, each of which holds at most one centre.
     crossover_rate : float
         The probability for each pair of parents.
-    mutation_rate, creep_rate : float
-        The probability, for each number in a chromosome, of being drawn afresh and of being nudged.
+    mutation_rate : float
+        The probability, for each number in a chromosome, of being drawn afresh.
+    creep_rate : float
+        The same of being nudged.
     creep_sd : float
         The standard deviation of a nudge.
     addition_rate, removal_rate : float
@@ -61,8 +64,9 @@ class GeneticRBFRegressor(NetworkRegressor):
 
     Attributes
     ----------
-    model_, front_ : Model, list of Model
-        The chosen network, and the best of each size that the run met. Their weights are fitted to all the rows.
+    model_ : Model
+    front_ : list of Model
+        The best network of each size that the run met. Their weights are fitted to all the rows.
     pareto_set_ : list of Model
         The undominated networks of the last generation, from the lowest GCV up, with weights fitted to all the rows.
         They predict, save and export, but carry no record of a fit and so give no intervals.

@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from fewterms.classic.rbf.basis import Basis, Floats
+from fewterms.arrays import Floats
+from fewterms.classic.rbf.basis import Basis
 from fewterms.classic.rbf.estimator import NetworkRegressor
 from fewterms.classic.rbf.kmeans import kmeans
 from fewterms.classic.rbf.network import SMALLEST_SINGULAR_VALUE, Network, activations, trained

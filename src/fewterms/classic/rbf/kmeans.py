@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from fewterms.classic.rbf.basis import Floats
+from fewterms.arrays import Floats
 from fewterms.classic.rbf.space import Space, require_room
 
 STARTS = 3  # one start often ends with two natural clusters merged and another split

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from fewterms.classic.rbf.basis import BASES, Basis, Floats
+from fewterms.arrays import Floats
+from fewterms.classic.rbf.basis import BASES, Basis
 from fewterms.classic.rbf.space import Axis, Space
 from fewterms.model import Column, Expression, Model, Parameter, Symbol, total
 from fewterms.model.data import Data

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.classic.rbf.basis import Basis, Floats
+from fewterms.arrays import Floats
+from fewterms.classic.rbf.basis import Basis
 from fewterms.classic.rbf.chromosomes import Population
 from fewterms.classic.rbf.network import SMALLEST_SINGULAR_VALUE, activations, gcv, output_weights
 from fewterms.classic.rbf.solves import solve_all

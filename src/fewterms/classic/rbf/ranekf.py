@@ -9,7 +9,8 @@ from scipy.linalg import block_diag
 from scipy.linalg.blas import dger
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from fewterms.classic.rbf.basis import LOCAL_BASES, Basis, Floats
+from fewterms.arrays import Floats
+from fewterms.classic.rbf.basis import LOCAL_BASES, Basis
 from fewterms.classic.rbf.estimator import NetworkRegressor
 from fewterms.classic.rbf.network import Network
 from fewterms.classic.rbf.space import Space, require_room
@@ -27,15 +28,22 @@ class RANEKFRegressor(NetworkRegressor):
 
     Parameters
     ----------
-    max_distance, min_distance, decay : float
-        A novel row is farther from every centre than a threshold, which starts at `max_distance` and is
-        multiplied by `decay` after each row until it reaches `min_distance`.
+    max_distance : float
+        A novel row is farther from every centre than a threshold, which starts at this.
+    min_distance : float
+        The threshold's floor.
+    decay : float
+        What the threshold is multiplied by after each row.
     min_error : float
         A novel row is also missed by more than this.
     overlap : float
         A new unit's reach over its distance from the nearest centre.
-    prior_variance, noise_variance, drift_variance : float
-        The filter's P0, R and Q0: the variance of a new parameter, of a target, and of a parameter's step a row.
+    prior_variance : float
+        The filter's P0, the variance of a new parameter.
+    noise_variance : float
+        Its R, the variance of a target.
+    drift_variance : float
+        Its Q0, the variance of a parameter's step at each row.
     max_centres : int
         With this many units, no row is novel. Memory, and the time for a row, grow as the square of the parameters.
     shuffle : bool

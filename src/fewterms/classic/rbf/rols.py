@@ -10,7 +10,8 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.blas import dger
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from fewterms.classic.rbf.basis import WIDTHLESS_BASES, Basis, Floats
+from fewterms.arrays import Floats
+from fewterms.classic.rbf.basis import WIDTHLESS_BASES, Basis
 from fewterms.classic.rbf.estimator import NetworkRegressor
 from fewterms.classic.rbf.network import Network, activations, gcv, squared_error, width_range
 from fewterms.classic.rbf.space import Space, embed, require_room

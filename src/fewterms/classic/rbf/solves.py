@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.classic.rbf.basis import Floats
+from fewterms.arrays import Floats
 from fewterms.kernels.jit import inner, kernel
 
 

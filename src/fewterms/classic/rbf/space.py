@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.classic.rbf.basis import Floats
+from fewterms.arrays import Floats
 from fewterms.model import Column, Level
 from fewterms.model.data import Data
 from fewterms.model.repeats import distinct_rows
