@@ -31,10 +31,10 @@ def timed(call, *args):
     return time.process_time() - start
 
 
-def operon(X, y, X_test, y_test, seed, evaluations=500_000):
+def operon(X, y, X_test, y_test, seed, evaluations=500_000, max_seconds=None):
     scaler = StandardScaler().fit(X)
     Z, t = scaler.transform(X), (y - y.mean()) / y.std()
-    forest = RandomForestRegressor(50, oob_score=True, random_state=seed, max_samples=min(len(y), 10_000))
+    forest = RandomForestRegressor(50, oob_score=True, random_state=seed)
     noise = 0.7 * mse(forest.fit(Z[:20_000], t[:20_000]).oob_prediction_, t[:20_000]) ** 0.5
     search = SymbolicRegressor(
         allowed_symbols="add,sub,mul,aq,exp,sin,constant,variable",
@@ -46,6 +46,7 @@ def operon(X, y, X_test, y_test, seed, evaluations=500_000):
         optimizer_iterations=5,
         max_evaluations=evaluations,
         generations=10**6,
+        max_time=max_seconds,
         model_selection_criterion="minimum_description_length",
         uncertainty=[noise],
         n_threads=1,

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewterms.kernels.elementary import EXP_RANGE
 from fewterms.kernels.layout import ACTIVE, IDENTITY, NONE, Batch, Records, Rows
-from fewterms.kernels.rowpass import MOST_LEVERAGE, OUTLIER_THRESHOLDS, WILDEST_SWING
+from fewterms.kernels.rowpass import FARTHEST, MOST_LEVERAGE, OUTLIER_THRESHOLDS, WILDEST_SWING
 
 MOST_VALUES = 1 << 25  # in one array of derivative columns: 256 MB
 
@@ -37,36 +37,46 @@ class Linearised(NamedTuple):
 
 def normal_equations(rows: Rows, batch: Batch, fresh: bool) -> None:
     """As `rowpass.normal_equations`."""
-    active = _start(batch, ("loss",), fresh)
+    active = _active(batch)
+    if rows.probes:
+        active = active[batch.heads["tether"][active] != 0]
     if fresh:
-        batch.gram[active] = 0
-    for part in linearise(rows, batch.heads[active], batch.slots[active]):
-        gram = _host(part.columns @ part.columns.transpose(0, 2, 1))
-        gradient = _host(part.columns @ part.residual[:, :, None])[:, :, 0]
-        size, own = gram.shape[1], batch.heads["columns"][active]
-        batch.gram[active, :size, :size] += gram
-        batch.gram[active, own, :size] += gradient
-        batch.gram[active, own, own] += _host((part.residual**2).sum(axis=1))
-        batch.heads["loss"][active] += _host(_huber(abs(part.error), rows.threshold).sum(axis=1))
+        batch.gram[active] = batch.heads["loss"][active] = 0
+    for part in linearise(rows, batch.heads[active], batch.slots[active], rows.probes):
+        with np.errstate(all="ignore"):
+            gram = _host(part.columns @ part.columns.transpose(0, 2, 1))
+            gradient = _host(part.columns @ part.residual[:, :, None])[:, :, 0]
+            size, own = gram.shape[1], batch.heads["columns"][active]
+            batch.gram[active, :size, :size] += gram
+            batch.gram[active, own, :size] += np.where(np.arange(size) < own[:, None], gradient, 0)
+            batch.gram[active, own, own] += _host((part.residual**2).sum(axis=1))
+            loss = _host((_stray(part.error) if rows.probes else _huber(abs(part.error), rows.threshold)).sum(axis=1))
+            batch.heads["loss"][active] += loss * (batch.heads["tether"][active] if rows.probes else 1)
 
 
-def scores(rows: Rows, batch: Batch, fresh: bool) -> None:
+def scores(rows: Rows, batch: Batch) -> None:
     """As `rowpass.scores`."""
-    active, xp = _start(batch, ("held_out", "strain", "swing"), fresh), _namespace(rows.target)
+    active, xp, sums = _active(batch), _namespace(rows.target), ("loss", "held_out", "swing", "stray")
+    for name in sums:
+        batch.heads[name][active] = 0
     for part in linearise(rows, batch.heads[active], batch.slots[active]):
         size = part.columns.shape[1]
         inside = np.arange(size) < batch.heads["columns"][active, None]
         inverse = np.where(inside[:, :, None] & inside[:, None, :], batch.gram[active, :size, :size], 0)
         with np.errstate(all="ignore"):
-            h = xp.fmin(abs(((xp.asarray(inverse) @ part.columns) * part.columns).sum(axis=1)), 1e30)
-            capped = xp.minimum(h, MOST_LEVERAGE)
-            error = xp.minimum(abs(part.error) / (1 - capped), OUTLIER_THRESHOLDS * rows.threshold)
-            batch.heads["held_out"][active] += _host(_huber(error, rows.threshold).sum(axis=1))
-            batch.heads["strain"][active] += _host((capped**2 / (1 - capped)).sum(axis=1))
-            batch.heads["swing"][active] += _host((h / (1 + h / WILDEST_SWING) * (part.weight > 0)).sum(axis=1))
+            h = xp.fmin(abs(((xp.asarray(inverse) @ part.columns) * part.columns).sum(axis=1)), FARTHEST)
+            held_out = abs(part.error) / (1 - xp.minimum(h, MOST_LEVERAGE))
+            by_row = (
+                _huber(abs(part.error), rows.threshold),
+                _huber(xp.minimum(held_out, OUTLIER_THRESHOLDS * rows.threshold), rows.threshold),
+                xp.where(h > 0, h / (part.weight**2 + h / WILDEST_SWING), 0),
+                _stray(part.error),
+            )
+            for name, values in zip(sums, by_row, strict=True):
+                batch.heads[name][active] += _host(values.sum(axis=1))
 
 
-def linearise(rows: Rows, heads: Records, slots: Records) -> Iterator[Linearised]:
+def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False) -> Iterator[Linearised]:
     """Residuals and derivative columns of these candidates, for as many rows at a time as fit in memory."""
     if not len(heads):
         return
@@ -112,19 +122,27 @@ def linearise(rows: Rows, heads: Records, slots: Records) -> Iterator[Linearised
                 slope, value = slope / value, xp.where((value > 0) & (value < np.inf), xp.log(value), np.nan)
             error = weight * (target - value)
             root = xp.sqrt(xp.fmin(1, rows.threshold / abs(error)))
-            columns = (units * (slope * weight * root)[:, None])[xp.arange(len(heads))[:, None], column_unit]
+            if tethered:
+                root = xp.sqrt(xp.asarray(heads["tether"])[:, None] / (1 + error**2))
+            residual, slope = error * root, slope * weight * root
+            if tethered:
+                residual, slope = (xp.where(error**2 < FARTHEST, values, 0) for values in (residual, slope))
+            columns = (units * slope[:, None])[xp.arange(len(heads))[:, None], column_unit]
             columns *= is_factor[:, :, None] * features[column_row] + constant[:, :, None]
-        yield Linearised(error, error * root, columns, weight)
+        yield Linearised(error, residual, columns, weight)
 
 
-def _start(batch: Batch, sums: tuple[str, ...], fresh: bool) -> Any:
-    """The active candidates, with their columns counted and, if `fresh`, these sums cleared."""
+def _active(batch: Batch) -> Any:
+    """The active candidates, with their columns counted."""
     active = np.flatnonzero(batch.heads["state"] == ACTIVE)
     live = np.arange(batch.slots.shape[1]) < batch.heads["count"][active, None]
     batch.heads["columns"][active] = (live & batch.slots["fitted"][active]).sum(axis=1)
-    for name in sums if fresh else ():
-        batch.heads[name][active] = 0
     return active
+
+
+def _stray(error: Any) -> Any:
+    xp = _namespace(error)
+    return xp.log(1 + xp.fmin(error**2, FARTHEST))
 
 
 def _huber(error: Any, threshold: float) -> Any:

@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,8 +16,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Sums may be reordered and fused, which lets them vectorise. NaN and infinity keep their meaning.
 _njit: Any = partial(numba.njit, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy", no_cfunc_wrapper=True)
 
-# Numba's cache misses a change to a callee in another file, so each cached name carries a digest of these files.
-_DIGEST = hashlib.sha256(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py")))).hexdigest()[:8]
+
+@cache
+def digest(folder: Path) -> str:
+    """Of the source in a folder and in this one."""
+    sources = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]
 
 
 def inner(function: Function) -> Function:
@@ -38,9 +42,10 @@ def inlined(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the interpreter lock and is cached on disk.
 
-    What it calls must live in its own file or in this package.
+    Numba's cache misses a change to a callee in another file, so the cached name carries a digest of the folders
+    where callees may live: the function's own and this one.
     """
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{digest(Path(function.__code__.co_filename).parent)}"
     compiled = _njit(function, nogil=True)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled.enable_caching()

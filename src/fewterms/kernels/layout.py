@@ -18,7 +18,8 @@ Records = NDArray[Any]
 Record = Any
 
 NONE = -1
-IDENTITY, EXP, RECIPROCAL, SQRT, INVERSE_SQRT, SQUARE = range(6)  # links, in the order of `operations.OUTER`
+LINKS = 6
+IDENTITY, EXP, RECIPROCAL, SQRT, INVERSE_SQRT, SQUARE = range(LINKS)  # in the order of `operations.OUTER`
 ACTIVE, DONE, FAILED = range(3)  # a pass takes the active candidates only
 
 BLOCK = 512  # rows at a time: their derivative columns stay in the second-level cache
@@ -49,32 +50,32 @@ HEAD = np.dtype(
         ("count", "i8"),  # slots in use
         ("link", "i8"),
         ("state", "i8"),
+        ("tether", "f8"),  # the weight of the probe rows in the loss
         # Sums of the row pass.
         ("columns", "i8"),
         ("loss", "f8"),
         ("held_out", "f8"),
-        ("strain", "f8"),
         ("swing", "f8"),
         ("stray", "f8"),
         # Refinement.
-        ("loss_known", "f8"),
-        ("tether", "f8"),  # the weight of probe rows in the loss
         ("iteration", "i8"),
         ("damping", "f8"),
         ("best_loss", "f8"),
         ("objective", "f8"),
         ("bar", "f8"),  # refinement gives up on a candidate whose objective will not get below this
-        ("work", "i8"),  # about the nanoseconds spent on it
-        # The search.
+        # The search's own.
         ("seed", "u8"),
         ("move", "i8"),
+        ("work", "i8"),  # about the nanoseconds spent on it
         ("parameters", "i8"),
         ("terms", "i8"),
         ("units", "i8"),  # the terms and the intercept
-        ("cost", "f8"),
-        ("inputs", "i8"),  # distinct columns
-        ("fragile", "i8"),  # factors that are undefined at zero, on columns that might reach it
-        ("signature", "u8"),
+        ("signature", "u8"),  # the same for candidates of the same structure
+        ("cost", "f8"),  # the charges for its parts
+        ("spare", "f8"),  # rows that are left to judge it by
+        ("caution", "f8"),  # rows' worth of weight on its behaviour beyond the data
+        ("fitted_loss", "f8"),  # on the real rows alone
+        ("standing", "f8"),  # the objective, on the criterion's scale and with the cost
     ],
     align=True,
 )
@@ -91,6 +92,14 @@ class Rows(NamedTuple):
     probes: bool = False  # made-up rows, whose loss is ``tether * log(1 + r**2)``
 
 
+class Solver(NamedTuple):
+    """Room to solve one candidate's normal equations."""
+
+    matrix: Floats  # (width, width)
+    slot: NDArray[np.int64]  # (width,): the slot of each column
+    step: Floats  # (width,)
+
+
 class Batch(NamedTuple):
     """Candidates, and all the memory that work on them needs. One thread uses a batch at a time."""
 
@@ -99,10 +108,8 @@ class Batch(NamedTuple):
     best: Records  # (candidates, slots): the best point so far
     gram: Floats  # (candidates, width, width): the lower triangle of [J r]'[J r] from the last pass
     normal: Floats  # (candidates, width, width): the normal equations at the best point
-    block: Floats  # (width + TILE, BLOCK + 8): one block's columns. The odd length spreads them over the cache
-    matrix: Floats  # (width, width)
-    index: NDArray[np.int64]  # (width,): the slot of each column
-    step: Floats  # (width,)
+    block: Floats  # (width + 2 * TILE, BLOCK + 8): one block's columns. The odd length spreads them over the cache
+    solver: Solver
 
 
 def new_batch(candidates: int, slots: int, columns: int) -> Batch:
@@ -114,10 +121,8 @@ def new_batch(candidates: int, slots: int, columns: int) -> Batch:
         np.zeros((candidates, slots), SLOT),
         aligned(candidates, width, width),
         aligned(candidates, width, width),
-        aligned(width + TILE, BLOCK + 8),
-        aligned(width, width),
-        np.zeros(width, np.int64),
-        np.zeros(width),
+        aligned(width + 2 * TILE, BLOCK + 8),
+        Solver(aligned(width, width), np.zeros(width, np.int64), np.zeros(width)),
     )
 
 

@@ -12,10 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fewterms.kernels.jit import inner, kernel
-from fewterms.kernels.layout import ACTIVE, DONE, FAILED, IDENTITY, NONE, TILE, Batch, Floats, Record, Records
+from fewterms.kernels.layout import ACTIVE, DONE, FAILED, IDENTITY, NONE, TILE, Batch, Floats, Record, Records, Solver
 from fewterms.kernels.sweep import is_swept, pin, sweep
 
 LONGEST_STEP = 1.5  # in the logarithm of a unit, as a root mean square over the rows where the unit matters
+EASE, STIFFEN, LEAST_STIFFENING = 0.3, 4.0, 0.01  # how the damping changes after a good step and a bad one
+HOPE = 4.0  # a candidate is given up if this many more steps like its last would leave it above its bar
+TAIL = 3.0  # degrees of freedom of the priors
 DEPENDENT = 1e-13  # a column with less than this share of its own is taken to repeat the others
 
 
@@ -29,7 +32,6 @@ class Rules(NamedTuple):
     linear: bool  # the loss is the squared error of the target itself
     iterations: int
     tolerance: float  # the least fall of the objective that is worth another pass
-    k: Floats
 
 
 @kernel
@@ -39,60 +41,61 @@ def advance(batch: Batch, rules: Rules) -> int:
     for k in range(len(batch.heads)):
         head = batch.heads[k]
         if head.state == ACTIVE:
-            _advance(head, batch.slots[k], batch.best[k], batch.gram[k], batch.normal[k], batch, rules)
+            _advance(head, batch.slots[k], batch.best[k], batch.gram[k], batch.normal[k], batch.solver, rules)
             active += head.state == ACTIVE
     return active
 
 
 @inner
-def _advance(head: Record, slots: Records, best: Records, gram: Floats, normal: Floats, batch: Batch, rules: Rules) -> None:
+def _advance(head: Record, slots: Records, best: Records, gram: Floats, normal: Floats, solver: Solver, rules: Rules) -> None:
     size, first, gained = head.columns, head.iteration == 0, 0.0
     head.iteration += 1
     objective = np.inf
-    if condition(head, slots, gram, batch.index, rules):
+    if condition(head, slots, gram, solver.slot, rules):
         if rules.linear and head.link == IDENTITY:
-            _project(head, slots, gram, batch, rules)
+            _project(head, slots, gram, solver, rules)
         objective = rules.rows * math.log(head.loss + rules.floor) + _prior_cost(head, slots, rules)
     if objective < (np.inf if first else head.objective):
         if not first:
-            head.damping *= rules.k[0]
+            head.damping *= EASE
             gained = head.objective - objective
         head.objective, head.best_loss = objective, head.loss
         copy_slots(slots, best, head.count)
-        scale_by_coefficients(head, slots, gram, batch.index, normal)
+        scale_by_coefficients(head, slots, gram, solver.slot, normal)
     elif first:
         head.state = FAILED
         return
     else:
-        head.damping = head.damping * rules.k[1] + rules.k[2]
+        head.damping = head.damping * STIFFEN + LEAST_STIFFENING
         copy_slots(best, slots, head.count)
     noise = (head.best_loss + rules.floor) / rules.rows
-    regularise(head, slots, normal, noise, head.damping, batch, rules)
-    solve(size, slots, batch, normal)
+    regularise(head, slots, normal, noise, head.damping, solver, rules)
+    solve(size, slots, solver, normal)
     promised = 0.0
     for a in range(size):
-        promised += batch.step[a] * (normal[a, size] - _pull(head, slots, batch.index[a], noise, rules))
+        promised += solver.step[a] * (normal[a, size] - _pull(head, slots, solver.slot[a], noise, rules))
     promised = -rules.rows * math.log(1 - min(promised / (noise * rules.rows), 1 - 1e-9))
-    hopeless = head.iteration > rules.k[4] and head.objective - rules.k[3] * max(promised, gained) > head.bar
+    hopeless = not first and head.objective - HOPE * max(promised, gained) > head.bar
     if hopeless or not promised > rules.tolerance or head.iteration >= rules.iterations:
         head.state = DONE
     else:
-        take_step(size, slots, normal, batch)
+        take_step(size, slots, normal, solver)
 
 
 @kernel
 def invert(batch: Batch, rules: Rules) -> None:
     """Put each active candidate's inverse normal matrix in `gram`, for the columns as the row pass makes them."""
-    matrix, scale = batch.matrix, batch.step
+    solver = batch.solver
+    matrix, scale = solver.matrix, solver.step
     for k in range(len(batch.heads)):
         head, slots, normal, inverse = batch.heads[k], batch.slots[k], batch.normal[k], batch.gram[k]
         if head.state != ACTIVE:
             continue
-        size = index_columns(head, slots, batch.index)
-        regularise(head, slots, normal, (head.best_loss + rules.floor) / rules.rows, 0.0, batch, rules)
+        size = index_columns(head, slots, solver.slot)
+        regularise(head, slots, normal, (head.best_loss + rules.floor) / rules.rows, 0.0, solver, rules)
         for a in range(size):
             sweep_if_independent(matrix, size, a, normal)
-        _coefficient_scales(size, slots, batch.index, scale)
+        _coefficient_scales(size, slots, solver.slot, scale)
         for a in range(min(size + TILE, len(inverse))):
             for b in range(min(size + TILE, len(inverse))):
                 inside = a < size and b < size and is_swept(matrix, a) and is_swept(matrix, b)
@@ -184,14 +187,14 @@ def _prior_variance(head: Record, slots: Records, j: int, rules: Rules) -> float
 def _prior_cost(head: Record, slots: Records, rules: Rules) -> float:
     cost = 0.0
     for j in range(head.count):
-        cost += rules.k[5] * math.log(1 + slots[j].value ** 2 / (rules.k[5] * _prior_variance(head, slots, j, rules)))
+        cost += TAIL * math.log(1 + slots[j].value ** 2 / (TAIL * _prior_variance(head, slots, j, rules)))
     return cost
 
 
 @inner
 def _stiffness(head: Record, slots: Records, j: int, noise: float, rules: Rules) -> float:
     """The prior of slot j as a spring to zero, in the units of the loss."""
-    return noise / (_prior_variance(head, slots, j, rules) + slots[j].value ** 2 / rules.k[5])
+    return noise / (_prior_variance(head, slots, j, rules) + slots[j].value ** 2 / TAIL)
 
 
 @inner
@@ -200,17 +203,15 @@ def _pull(head: Record, slots: Records, j: int, noise: float, rules: Rules) -> f
 
 
 @inner
-def regularise(head: Record, slots: Records, normal: Floats, noise: float, damping: float, batch: Batch, rules: Rules) -> None:
-    """Copy the normal equations into `batch.matrix`, with the priors and the damping."""
-    size, matrix, unit = head.columns, batch.matrix, 0
-    projected = rules.linear and head.link == IDENTITY
+def regularise(head: Record, slots: Records, normal: Floats, noise: float, damping: float, solver: Solver, rules: Rules) -> None:
+    """Copy the normal equations into `solver.matrix`, with the priors and the damping."""
+    size, matrix, unit = head.columns, solver.matrix, 0
     for a in range(size):
-        j = batch.index[a]
+        j = solver.slot[a]
         for b in range(size + 1):
             matrix[a, b] = normal[a, b]
         if slots[j].feature == NONE:
             unit = a
-            matrix[a, a] *= 1.0 if projected else 1 + damping * rules.k[6]
         for b in range(unit + 1, a + 1):
             matrix[a, b] = matrix[b, a] = normal[a, b] * (1 + damping)
         matrix[a, a] += _stiffness(head, slots, j, noise, rules)
@@ -220,9 +221,7 @@ def regularise(head: Record, slots: Records, normal: Floats, noise: float, dampi
 @inner
 def is_independent(matrix: Floats, a: int, normal: Floats) -> bool:
     """Whether column a is out, and has enough of its own to be swept in."""
-    if matrix[a, a] > DEPENDENT * normal[a, a] and matrix[a, a] > 1e-200:
-        return True
-    return False
+    return matrix[a, a] > DEPENDENT * normal[a, a] + 1e-200
 
 
 @inner
@@ -236,20 +235,20 @@ def sweep_if_independent(matrix: Floats, size: int, a: int, normal: Floats) -> N
 
 
 @inner
-def solve(size: int, slots: Records, batch: Batch, normal: Floats) -> None:
+def solve(size: int, slots: Records, solver: Solver, normal: Floats) -> None:
     for a in range(size):
-        batch.step[a] = 0.0
-        sweep_if_independent(batch.matrix, size, a, normal)
-    bounded_step(size, slots, batch)
+        solver.step[a] = 0.0
+        sweep_if_independent(solver.matrix, size, a, normal)
+    bounded_step(size, slots, solver)
 
 
 @inner
-def bounded_step(size: int, slots: Records, batch: Batch) -> None:
-    """Read the swept parameters' steps into `batch.step`, pinning at its bound each that would cross one."""
-    matrix, step, a = batch.matrix, batch.step, 0
+def bounded_step(size: int, slots: Records, solver: Solver) -> None:
+    """Read the swept parameters' steps into `solver.step`, pinning at its bound each that would cross one."""
+    matrix, step, a = solver.matrix, solver.step, 0
     while a < size:
         if is_swept(matrix, a):
-            slot = slots[batch.index[a]]
+            slot = slots[solver.slot[a]]
             step[a] = min(max(matrix[a, size], slot.low - slot.value), slot.high - slot.value)
             if step[a] != matrix[a, size]:
                 pin(matrix, size, a, step[a])
@@ -259,12 +258,12 @@ def bounded_step(size: int, slots: Records, batch: Batch) -> None:
 
 
 @inner
-def _project(head: Record, slots: Records, gram: Floats, batch: Batch, rules: Rules) -> None:
+def _project(head: Record, slots: Records, gram: Floats, solver: Solver, rules: Rules) -> None:
     """Solve for the coefficients, and bring the gradient and the loss up to date."""
-    size, matrix, index, step = head.columns, batch.matrix, batch.index, batch.step
+    size, matrix, index, step = head.columns, solver.matrix, solver.slot, solver.step
     known = head.loss if head.iteration == 1 and not head.best_loss > 0 else min(head.loss, head.best_loss)
     noise, units = (known + rules.floor) / rules.rows, 0
-    place = batch.block[0]  # the column of each coefficient
+    place = matrix[-1]  # the column of each coefficient, in a row that no solve reaches
     for a in range(size):
         if slots[index[a]].feature == NONE:
             place[units], index[units] = a, index[a]
@@ -274,7 +273,7 @@ def _project(head: Record, slots: Records, gram: Floats, batch: Batch, rules: Ru
             matrix[u, v] = gram[int(place[u]), int(place[v])]
         matrix[u, u] += _stiffness(head, slots, index[u], noise, rules)
         matrix[u, units] = gram[int(place[u]), size] - _pull(head, slots, index[u], noise, rules)
-    solve(units, slots, batch, gram)
+    solve(units, slots, solver, gram)
     before = head.loss
     for u in range(units):
         a, slot = int(place[u]), slots[index[u]]
@@ -287,12 +286,12 @@ def _project(head: Record, slots: Records, gram: Floats, batch: Batch, rules: Ru
 
 
 @inner
-def take_step(size: int, slots: Records, normal: Floats, batch: Batch) -> None:
-    """Add `batch.step` to the slots, shortened for any unit that it would change too much."""
-    step, start = batch.step, 0
+def take_step(size: int, slots: Records, normal: Floats, solver: Solver) -> None:
+    """Add `solver.step` to the slots, shortened for any unit that it would change too much."""
+    step, start = solver.step, 0
     while start < size:
-        unit, end = slots[batch.index[start]], start + 1
-        while end < size and slots[batch.index[end]].feature != NONE:
+        unit, end = slots[solver.slot[start]], start + 1
+        while end < size and slots[solver.slot[end]].feature != NONE:
             end += 1
         change = 0.0
         for a in range(start + 1, end):
@@ -301,7 +300,7 @@ def take_step(size: int, slots: Records, normal: Floats, batch: Batch) -> None:
         allowed = (LONGEST_STEP * unit.value) ** 2 * normal[start, start]
         share = math.sqrt(allowed / change) if change > allowed else 1.0
         for a in range(start, end):
-            slot = slots[batch.index[a]]
+            slot = slots[solver.slot[a]]
             moved = step[a] if a == start or slot.held or slot.trial else step[a] * share
             slot.value = min(max(slot.value + moved, slot.low), slot.high)
             unit.offset -= 0.0 if a == start else moved * slot.centre

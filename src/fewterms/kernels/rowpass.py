@@ -30,8 +30,9 @@ from fewterms.kernels.products import add_gram, add_quadratic_forms
 
 MOST_LEVERAGE = 0.999  # a row that alone decides a parameter still gets a finite score
 WILDEST_SWING = 1000.0  # the most that one row's prediction variance counts, in noise variances
-FARTHEST_STRAY = 1e30
+FARTHEST = 1e30  # a squared error or a variance past this, or undefined, counts as this
 OUTLIER_THRESHOLDS = 4.0  # past this, Huber's loss stops growing in the score, or wild rows would drown it
+ERRORS, SLOPES, LEVERAGES = -3, -2, -1  # spare rows at the end of a block
 
 
 @kernel
@@ -54,43 +55,33 @@ def normal_equations(rows: Rows, batch: Batch, fresh: bool) -> None:
 
 
 @kernel
-def scores(rows: Rows, batch: Batch, fresh: bool) -> None:
-    """Add these rows to the scores of each active candidate, whose `gram` holds its inverse normal matrix.
+def scores(rows: Rows, batch: Batch) -> None:
+    """Score each active candidate, whose `gram` holds its inverse normal matrix, on these rows.
 
-    With leverages h: `held_out` sums the loss of ``r / (1 - h)``, `strain` sums ``h**2 / (1 - h)``, and `swing`
-    sums h itself, softly capped, which on rows that were not fitted is the variance of the prediction.
+    With leverages h, `held_out` sums the loss of ``r / (1 - h)``. On probes h is the variance of the prediction,
+    in noise variances: `swing` sums that, softly capped, and `stray` sums ``log(1 + r**2)``.
     """
-    length, leverage = rows.target.shape[1], batch.block[-1]
+    length, block = rows.target.shape[1], batch.block
+    errors, leverages, cap = block[ERRORS], block[LEVERAGES], OUTLIER_THRESHOLDS * rows.threshold
     for k in range(len(batch.heads)):
         head = batch.heads[k]
         if head.state != ACTIVE:
             continue
         columns = _count_columns(batch.slots[k], head)
-        if fresh:
-            head.loss = head.held_out = head.strain = head.swing = head.stray = 0.0
+        head.loss = held_out = swing = stray = 0.0
         for part in range(len(rows.target)):
-            head.loss += _fill(rows, part, batch.slots[k], head, batch.block, rows.probes and not fresh)
-            for a in range(columns + 1, columns + TILE):
+            head.loss += _fill(rows, part, batch.slots[k], head, block, np.False_)
+            for a in range(columns, columns + TILE):
                 for i in range(length):
-                    batch.block[a, i] = 0.0
+                    block[a, i] = leverages[i] = 0.0
+            add_quadratic_forms(block, columns, length, batch.gram[k], leverages)
             for i in range(length):
-                leverage[i] = 0.0
-            add_quadratic_forms(batch.block, columns, length, batch.gram[k], leverage)
-            held_out = strain = swing = stray = 0.0
-            for i in range(length):
-                h = abs(leverage[i]) if abs(leverage[i]) < 1e30 else 1e30  # an undefined row counts as wild
-                inflation = 1 / (1 - (h if h < MOST_LEVERAGE else MOST_LEVERAGE))
-                error, weight = abs(batch.block[-3, i]) * inflation, rows.weight[part, i]
-                cap = OUTLIER_THRESHOLDS * rows.threshold
+                h = abs(leverages[i]) if abs(leverages[i]) < FARTHEST else FARTHEST  # an undefined row counts as wild
+                error = abs(errors[i]) / (1 - (h if h < MOST_LEVERAGE else MOST_LEVERAGE))
                 held_out += _huber(cap if error > cap else error, rows.threshold)
-                strain += (1 - 1 / inflation) ** 2 * inflation
-                swing += h / (weight * weight + h / WILDEST_SWING) if weight > 0 else 0.0
-                square = batch.block[-3, i] ** 2
-                stray += log(1 + (square if square < FARTHEST_STRAY else FARTHEST_STRAY))
-            head.held_out += held_out
-            head.strain += strain
-            head.swing += swing
-            head.stray += stray
+                swing += h / (rows.weight[part, i] ** 2 + h / WILDEST_SWING) if h > 0 else 0.0
+                stray += _stray(errors[i])
+        head.held_out, head.swing, head.stray = held_out, swing, stray
 
 
 @inner
@@ -107,10 +98,15 @@ def _huber(error: float, threshold: float) -> float:
     return inside * (2 * error - inside)
 
 
+@fused
+def _stray(error: float) -> float:
+    return log(1 + (error**2 if error**2 < FARTHEST else FARTHEST))
+
+
 @inner
 def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats, tethered: bool) -> float:
     """Write one block's derivative columns, then its residuals, into `block`, and return its loss."""
-    features, value, slope = rows.features[part], block[-3], block[-2]
+    features, value, slope = rows.features[part], block[ERRORS], block[SLOPES]
     length = features.shape[1]
     _units(features, slots, head.count, block, value)
     _link(head.link, value, slope, length)
@@ -128,9 +124,9 @@ def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats, te
         for i in range(length):
             square = value[i] ** 2
             root = math.sqrt(head.tether / (1 + square))
-            residual[i] = residual[i] * root if square < FARTHEST_STRAY else 0.0
-            slope[i] = slope[i] * root if square < FARTHEST_STRAY else 0.0
-            loss += head.tether * log(1 + (square if square < FARTHEST_STRAY else FARTHEST_STRAY))
+            residual[i] = residual[i] * root if square < FARTHEST else 0.0
+            slope[i] = slope[i] * root if square < FARTHEST else 0.0
+            loss += head.tether * _stray(value[i])
     elif rows.threshold < np.inf:
         for i in range(length):
             root = math.sqrt(rows.threshold / abs(value[i])) if abs(value[i]) > rows.threshold else 1.0

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewterms.kernels.layout import Record, Records
+from fewterms.kernels.layout import LINKS, Record, Records
 from fewterms.search.knobs import K
 
-LINKS = 6
 
 
 class Candidate(NamedTuple):
@@ -42,7 +41,7 @@ class Archive:
         cell.sort(key=lambda other: other.criterion)
         del cell[int(K["elites"]) :]
         self.cells[key], self.criteria[key] = cell, cell[0].criterion
-        self.bars[key] = cell[-1].head["objective"] + cell[-1].head["cost"] + K.get("slack", 2)
+        self.bars[key] = max(one.head["standing"] for one in cell) + K.get("slack", 2)
 
     @property
     def best(self) -> Candidate:

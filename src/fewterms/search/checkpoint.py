@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewterms.atomic import replacing
+from fewterms.kernels import jit
 from fewterms.kernels.layout import HEAD, SLOT
 from fewterms.model import Loss
 from fewterms.model.data import Data
@@ -49,7 +50,7 @@ def load(path: str | PathLike[str], expected: str) -> Checkpoint:
     except (zipfile.BadZipFile, KeyError, ValueError):
         raise ValueError(f"{path} is not a fewterms checkpoint; name another file") from None
     if found != expected:
-        raise ValueError(f"the checkpoint {path} is from other data, other settings or another version; name another file")
+        raise ValueError(f"the checkpoint {path} is from other data, another seed, other settings or another version; name another file")
     parts = np.split(slots.astype(SLOT), heads["count"].cumsum()[:-1])
     candidates = [Candidate(np.inf, head, part) for head, part in zip(heads.astype(HEAD), parts, strict=True)]
     return Checkpoint(found, Loss(bool(log), bool(huber), threshold or None), outliers, State(int(stage), effort, candidates))
@@ -57,9 +58,7 @@ def load(path: str | PathLike[str], expected: str) -> Checkpoint:
 
 def fingerprint(data: Data, *settings: object) -> str:
     """A digest of all that a candidate's numbers depend on, this package's own source among it."""
-    digest = hashlib.sha256(repr((data.inputs, data.target, settings, HEAD, SLOT)).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
+    digest = hashlib.sha256(repr((data.inputs, data.target, settings, jit.digest(Path(__file__).parent))).encode())
     for values in (*data.columns.values(), data.y, data.weights, data.groups):
         if values is not None:
             digest.update(repr(values.tolist()).encode() if values.dtype == object else np.ascontiguousarray(values))

@@ -10,7 +10,8 @@ from fewterms.search.archive import Archive, Candidate
 from fewterms.search.clock import Clock
 from fewterms.search.guide import guided
 from fewterms.search.knobs import K
-from fewterms.search.moves import Space
+from fewterms.search.space import Space
+from fewterms.search.moves import SIMPLIFYING
 from fewterms.search.refine import Refiner
 from fewterms.search.relink import refit, relinked
 from fewterms.search.workshop import Workshop
@@ -41,18 +42,25 @@ class Island:
     def evolve(self, refiner: Refiner, workshop: Workshop, budget: float, clock: Clock) -> None:
         """Spend up to `budget` nanoseconds of work, and less if the best formula stops improving."""
         start, scouting, record, improved = workshop.work, 0, np.inf, 0
+        kept = []
         next_guide, next_relink = 0.0, 0.004 * budget
         while (spent := workshop.work - start) < budget and self.space.odds[-1:].sum() + self.space.radial > 0 and not clock.is_up():
             best = self.archive.best
             if best.criterion < record - K.get("gain", 3):
                 record, improved = best.criterion, spent
-            exact = best.head["loss_known"] < refiner.rules.floor
+            exact = best.head["fitted_loss"] < refiner.rules.floor
+            if K["kick"] and not exact and spent - improved > K["kick"] * budget and spent < 0.7 * budget and best.head["parameters"] > K.get("kmin", 10):
+                kept += self.archive.candidates()
+                small = [one for one in self.archive.front() if one.head["parameters"] <= K.get("kshare", .3) * best.head["parameters"]]
+                self.archive = Archive(self.space.max_parameters)
+                self.archive.extend(small or kept[-1:])
+                record, improved = np.inf, spent
             if spent - improved > (0.1 if exact else K["patience"]) * budget:
                 break
             if spent >= next_guide:
                 next_guide = spent + budget / 40
                 self.space = guided(self.space, best, refiner.sample, self.rng)
-                donors = self.archive.candidates()
+                donors = self.archive.candidates() + kept
                 self.space = self.space._replace(donors=np.concatenate([donors[k].slots for k in self.rng.integers(len(donors), size=8)], dtype=SLOT))
                 clock.tell(spent / budget, f"best so far: {best.head['terms']} terms")
             if spent >= next_relink:
@@ -63,15 +71,15 @@ class Island:
                 scouting += workshop.work - start - spent
             else:
                 self._breed(self.archive.leaders(int(K["batch"]), self.rng), self.space, refiner, workshop)
+        self.archive.extend(kept)
 
     def simplify(self, refiner: Refiner, workshop: Workshop) -> None:
         """Drop and snap what the best formula does not need, until nothing more helps."""
-        moves = self.space.moves[self.space.moves["additions"] == 0]
-        moves["odds"] = np.arange(1, len(moves) + 1)
+        self._relink(refiner, workshop)
         stale = 0
         while stale < 2 and len(self.space.features):
             best = self.archive.best
-            self._breed([best] * int(K["batch"]), self.space._replace(moves=moves), refiner, workshop)
+            self._breed([best] * int(K["batch"]), self.space._replace(moves=SIMPLIFYING), refiner, workshop)
             stale = stale + 1 if self.archive.best.criterion > best.criterion - 0.01 else 0
 
     def _breed(self, parents: Sequence[Candidate], space: Space, refiner: Refiner, workshop: Workshop) -> None:

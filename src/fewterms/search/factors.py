@@ -77,7 +77,7 @@ def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> lis
     if curved or low <= 0:
         found.append((EXPONENTIAL, None))
     if curved:
-        found.append((BELL, moments(x)))
+        found.append((BELL, standard(x)))
     if not curved and EXPONENTIAL in kinds:
         found = [(kind, detail) for kind, detail in found if kind != SHIFTED]
     return [Factor(kind, index, detail) for kind, detail in found if kind in kinds]
@@ -100,6 +100,12 @@ def moments(values: Floats) -> tuple[float, float]:
     size = float(np.abs(values).max()) or 1.0
     scaled = values / size
     return float(scaled.mean()) * size, float(scaled.std()) * size
+
+
+def standard(values: Floats) -> tuple[float, float]:
+    """The mean, and the standard deviation to two digits, as a radial unit shows it."""
+    mean, deviation = moments(values)
+    return mean, float(f"{deviation:.2g}") or 1.0
 
 
 def round_number(value: float, up: bool = False) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from fewterms.kernels.layout import NONE, Floats
 from fewterms.model.data import Data
 from fewterms.search import factors as kinds
-from fewterms.search.factors import KINDS, Factor, factors_of, might_reach_zero, moments
+from fewterms.search.factors import KINDS, Factor, factors_of, might_reach_zero, moments, standard
 from fewterms.search.knobs import K
 
 MOST_FEATURES = 100_000
@@ -110,9 +110,9 @@ class Features:
             record["family"] = self.table[index - 1]["family"]
         if kind.exponent is not None:
             values = kind.exponent(x, factor.detail)
-            mean, scale = (0.0, 1.0) if factor.kind == kinds.BELL else moments(values[x > 0] if kind.gate else values)
-            record[["row", "scale"]] = len(self.rows), scale or 1.0
-            self.rows.append(Row(name, kind.exponent, factor.detail, mean, scale or 1.0))
+            mean, scale = (0.0, 1.0) if factor.kind == kinds.BELL else standard(values[x > 0] if kind.gate else values)
+            record[["row", "scale"]] = len(self.rows), scale
+            self.rows.append(Row(name, kind.exponent, factor.detail, mean, scale))
         if kind.gate is not None:
             if not (sibling and factor.kind == kinds.WHOLE):
                 size = math.hypot(*moments(np.asarray(kind.gate(x, factor.detail), dtype=float)))
@@ -124,6 +124,8 @@ class Features:
             record["family"] = index - 1  # it stands for a power, so it does not join one
         if factor.kind == kinds.BELL:
             record[["partner", "high"]] = index - 1, -FLATTEST_BELL
+        elif factor.kind == kinds.ARRHENIUS and x.max() > 10 * x.min():
+            record["high"] = 0  # over such a range, growth towards zero would be a wall just past the data
         elif factor.kind == kinds.POWER_AT_ZERO:
             record["low"] = LEAST_POWER_AT_ZERO * record["scale"]
         elif factor.kind == kinds.WHOLE:

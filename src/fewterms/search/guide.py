@@ -6,7 +6,7 @@ from fewterms.kernels import arrays
 from fewterms.kernels.layout import NONE
 from fewterms.search.archive import Candidate
 from fewterms.search.knobs import K
-from fewterms.search.moves import Space
+from fewterms.search.space import Space
 from fewterms.search.sample import Sample
 
 PEAKS = 256

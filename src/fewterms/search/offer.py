@@ -1,72 +1,63 @@
-"""Variation, first half: copy a parent and offer it trial factors and trial units, all of weight zero.
+"""Variation, first half: surround a parent with trial factors and trial units, all of weight zero.
 
 They leave the function as it is, so one row pass prices them all at once, and `edit` takes the best.
 """
 
 import math
 
+import numpy as np
+
 from fewterms.kernels.chance import below, normal, uniform
 from fewterms.kernels.jit import inner, kernel
-from fewterms.kernels.layout import ACTIVE, NONE, Batch, Floats, Record, Records
+from fewterms.kernels.layout import NONE, Batch, Floats, Record, Records
 from fewterms.kernels.newton import copy_slots
-from fewterms.search.factors import BELL, POWER, POWER_AT_ZERO, RADIUS
-from fewterms.search.moves import Space
+from fewterms.search.factors import BELL, POWER, POWER_AT_ZERO
+from fewterms.search.space import Space
+from fewterms.search.units import end_of, is_radial, move_to, start_of
 
 COMMON_EXPONENTS = (1.0, 1.0, 1.0, 1.0, 2.0, 2.0, -1.0, -1.0, -2.0, 0.5, -0.5, 3.0)
 NARROWEST_BELL, WIDEST_BELL = 0.07, 2.0  # in standard deviations of the column
+SPREAD = 0.8  # of a random value on a standardised feature
+FAMILIAR = 0.3  # the chance that a factor is drawn from a column that the parent already uses
+DONATED, COPIED = 0.15, 0.55  # the chances that a trial unit is another formula's, or else a variant of the parent's
+COMMON, HELD = 0.6, 0.2  # the chances that a new power starts at a common exponent, and that it then stays there
+_COEFFICIENT = np.int64(NONE)  # as a NumPy integer, so that `_append` is compiled once
 
 
 @kernel
 def offer(batch: Batch, space: Space, table: Floats) -> None:
-    """Surround the parents in `slots` with trials. `table` holds the feature rows, to read a bell's centre from."""
+    """Draw each parent's move and add its trials. `table` holds the feature rows, to read a bell's centre from."""
     for k in range(len(batch.heads)):
-        head, parent, slots = batch.heads[k], batch.best[k], batch.slots[k]
-        copy_slots(slots, parent, head.count)
-        point = uniform(head) * space.moves[-1].odds
-        head.move = 0
+        head, slots, parent = batch.heads[k], batch.slots[k], batch.best[k, : batch.heads[k].count]
+        copy_slots(slots, parent, len(parent))
+        point, head.move, head.count = uniform(head) * space.moves[-1].odds, 0, 0
         while space.moves[head.move].odds < point:
             head.move += 1
-        move, count = space.moves[head.move], head.count
-        head.count, head.state = 0, ACTIVE
-        start, left, units_left = 0, move.factors, 0
-        for j in range(count):
-            units_left += parent[j].feature == NONE
-        while start < count:
-            unit, end = head.count, _end(parent, count, start)
+        start, factors, units = 0, space.moves[head.move].factors, head.units
+        while start < len(parent):
+            unit, end = head.count, end_of(parent, len(parent), start)
             for j in range(start, end):
                 slots[head.count] = parent[j]
-                slots[head.count].fitted = parent[j].row != NONE or j == start
+                slots[head.count].fitted = j == start or parent[j].row != NONE  # held exponents get a price too
                 head.count += 1
-            share = int(left / units_left + uniform(head)) if space.radial < 1 and not _is_radial(parent, start, end, space) else 0
+            share = 0 if is_radial(parent, len(parent), start, space) else int(factors / units + uniform(head))
             for _ in range(share):
-                feature = _draw(head, parent, count, space)
-                if space.features[feature].gate == NONE:
+                feature = _draw(head, parent, space)
+                if space.features[feature].gate == NONE:  # a gate has no value at which it does nothing
                     _append_factor(head, slots, unit, feature, space)
             for j in range(unit + end - start, head.count):
                 slots[j].fitted = slots[j].trial = True
-            start, left, units_left = end, left - share, units_left - 1
-        for _ in range(move.units):
-            _append_unit(head, parent, count, slots, space, table)
+            start, factors, units = end, factors - share, units - 1
+        for _ in range(space.moves[head.move].units):
+            peak = space.peaks[below(head, len(space.peaks))]
+            _append_unit(head, parent, slots, space, table[peak // table.shape[2], :, peak % table.shape[2]])
 
 
 @inner
-def _end(slots: Records, count: int, start: int) -> int:
-    end = start + 1
-    while end < count and slots[end].feature != NONE:
-        end += 1
-    return end
-
-
-@inner
-def _is_radial(slots: Records, start: int, end: int, space: Space) -> bool:
-    return end > start + 1 and space.features[slots[end - 1].feature].kind == RADIUS
-
-
-@inner
-def _draw(head: Record, parent: Records, count: int, space: Space) -> int:
-    """A feature by its odds; now and then, one of a column that the parent already uses."""
-    first, last, known = 0, len(space.features) - 1, parent[below(head, count)].feature
-    if known != NONE and uniform(head) < space.k[12]:
+def _draw(head: Record, parent: Records, space: Space) -> int:
+    """A feature, by its odds."""
+    first, last, known = 0, len(space.features) - 1, parent[below(head, len(parent))].feature
+    if known != NONE and uniform(head) < FAMILIAR:
         first = last = known
         while first > 0 and space.features[first - 1].column == space.features[known].column:
             first -= 1
@@ -76,10 +67,7 @@ def _draw(head: Record, parent: Records, count: int, space: Space) -> int:
     point = before + uniform(head) * (space.odds[last] - before)
     while first < last:
         middle = (first + last) // 2
-        if space.odds[middle] < point:
-            first = middle + 1
-        else:
-            last = middle
+        first, last = (middle + 1, last) if space.odds[middle] < point else (first, middle)
     return first
 
 
@@ -96,20 +84,20 @@ def _find(head: Record, slots: Records, unit: int, feature: int, space: Space) -
 def _append(head: Record, slots: Records, feature: int, space: Space) -> None:
     slot = slots[head.count]
     slot.value = slot.offset = slot.centre = 0.0
-    slot.low, slot.high = -math.inf, math.inf
-    slot.feature, slot.row, slot.gate, slot.times = feature, NONE, NONE, 0
+    slot.feature, slot.row, slot.gate, slot.times, slot.low, slot.high = feature, NONE, NONE, 0, -math.inf, math.inf
     slot.fitted = slot.trial = feature == NONE
     slot.held = slot.new = False
     if feature != NONE:
         record = space.features[feature]
-        slot.row, slot.gate, slot.times, slot.low, slot.high = record.row, record.gate, record.times, record.low, record.high
+        slot.row, slot.gate, slot.times = record.row, record.gate, record.times
+        slot.low, slot.high = record.low, record.high
     head.count += 1
 
 
 @inner
 def _append_factor(head: Record, slots: Records, unit: int, feature: int, space: Space) -> bool:
     """Give the last unit this factor at value zero, after its partner, unless it has one of the family."""
-    partner = space.features[feature].partner
+    partner = np.int64(space.features[feature].partner)
     if space.features[feature].odds == 0 or _find(head, slots, unit, feature, space) != NONE:
         return False
     if partner != NONE and _find(head, slots, unit, partner, space) == NONE:
@@ -119,92 +107,81 @@ def _append_factor(head: Record, slots: Records, unit: int, feature: int, space:
 
 
 @inner
-def _set(slots: Records, unit: int, j: int, value: float) -> None:
-    """Change a factor's value, and keep its unit near the size it had."""
-    value = min(max(value, slots[j].low), slots[j].high)
-    slots[unit].offset -= (value - slots[j].value) * slots[j].centre
-    slots[j].value = value
-
-
-@inner
-def _append_unit(head: Record, parent: Records, count: int, slots: Records, space: Space, table: Floats) -> None:
-    """A trial unit: fresh, or one of the parent's with a factor more, a factor less or another exponent."""
-    unit, peak = head.count, space.peaks[below(head, len(space.peaks))]
-    point = table[peak // table.shape[2], :, peak % table.shape[2]]
-    _append(head, slots, NONE + 0 * unit, space)
+def _append_unit(head: Record, parent: Records, slots: Records, space: Space, point: Floats) -> None:
+    """A trial unit: a fresh one, another formula's, or the parent's with a factor more, less or changed."""
+    unit = head.count
+    _append(head, slots, _COEFFICIENT, space)
     if uniform(head) < space.radial:
-        _append_radial(head, slots, unit, space, point)
+        _append_radial(head, parent, slots, unit, space, point)
         return
-    donated = len(space.donors) > 0 and uniform(head) < space.k[17]
-    if donated:
-        parent, count = space.donors, len(space.donors)
-    start = below(head, count)
-    while parent[start].feature != NONE:
-        start -= 1
-    end, choice = _end(parent, count, start), uniform(head) / (1.0 if donated else space.k[14])
-    fresh = 1 + (uniform(head) < 0.5) + (uniform(head) < 0.2) if uniform(head) > 0.05 else 0
-    if choice < 1 and end > start + 1 and not _is_radial(parent, start, end, space):
-        odd = start + 1 + below(head, end - start - 1)
-        slots[unit].offset = parent[start].offset
+    donated = len(space.donors) > 0 and uniform(head) < DONATED
+    source = space.donors if donated else parent
+    start = start_of(source, below(head, len(source)))
+    end = end_of(source, len(source), start)
+    fresh = 1 + (uniform(head) < 0.5) + (uniform(head) < 0.2) if uniform(head) > 0.05 else 0  # none is an intercept
+    if (donated or uniform(head) < COPIED) and end > start + 1 and not is_radial(source, len(source), start, space):
+        slots[unit].offset = source[start].offset
         for j in range(start + 1, end):
-            slots[head.count] = parent[j]
+            slots[head.count] = source[j]
             slots[head.count].fitted = False
             head.count += 1
-        place, fresh = unit + odd - start, 0
-        if donated and uniform(head) < 0.7:
-            return
-        if choice < 0.5:
-            fresh = 1 + (uniform(head) < 0.25)
-        elif choice < 0.75 and slots[place].row != NONE:
-            slots[place].held = False
-            _set(slots, unit, place, slots[place].value + normal(head) * space.k[15])
-        else:
-            fresh = int(uniform(head) < 0.4)
-            _set(slots, unit, place, 0.0)
-            head.count -= 1
-            slots[place] = slots[head.count]
+        fresh = 0 if donated and uniform(head) < 0.7 else _vary(head, slots, unit)
     for _ in range(fresh):
-        feature = _draw(head, parent, count, space)
-        if _append_factor(head, slots, unit, feature, space):
+        if _append_factor(head, slots, unit, _draw(head, parent, space), space):
             _start(head, slots, unit, space, point)
 
 
 @inner
-def _start(head: Record, slots: Records, unit: int, space: Space, point: Floats) -> None:
-    """Give the last factor a value to start from."""
-    j = head.count - 1
-    record = space.features[slots[j].feature]
-    if record.kind == BELL:
-        width = NARROWEST_BELL * (WIDEST_BELL / NARROWEST_BELL) ** math.sqrt(uniform(head))
-        partner = _find(head, slots, unit, record.partner, space)
-        centre = point[slots[partner].row]
-        _set(slots, unit, j, -1 / width**2)
-        _set(slots, unit, partner, 2 * centre / width**2)
-        slots[unit].offset -= (centre / width) ** 2
-    elif record.kind in (POWER, POWER_AT_ZERO) and uniform(head) < 0.6:
-        value = COMMON_EXPONENTS[below(head, len(COMMON_EXPONENTS))] * record.scale
-        _set(slots, unit, j, value)
-        slots[j].held = slots[j].value == value and uniform(head) < space.k[13]
-    elif record.row != NONE:
-        _set(slots, unit, j, normal(head) * space.k[15] * math.exp(0.5 * normal(head)))
+def _vary(head: Record, slots: Records, unit: int) -> int:
+    """Shake or drop one factor of the last unit, or neither. Return how many factors it should gain."""
+    choice, place = uniform(head), unit + 1 + below(head, head.count - unit - 1)
+    if choice < 0.5:
+        return 1 + (uniform(head) < 0.25)
+    if choice < 0.75 and slots[place].row != NONE:
+        slots[place].held = False
+        move_to(slots[unit], slots[place], slots[place].value + normal(head) * SPREAD)
+        return 0
+    slots[unit].offset += slots[place].value * slots[place].centre
+    head.count -= 1
+    slots[place] = slots[head.count]
+    return int(uniform(head) < 0.4)
 
 
 @inner
-def _append_radial(head: Record, slots: Records, unit: int, space: Space, point: Floats) -> None:
-    """``exp(-|z - c|**2 / width**2)`` is a product of one exponential for each axis and one factor of the radius."""
+def _width(head: Record) -> float:
+    return NARROWEST_BELL * math.exp(math.log(WIDEST_BELL / NARROWEST_BELL) * math.sqrt(uniform(head)))
+
+
+@inner
+def _start(head: Record, slots: Records, unit: int, space: Space, point: Floats) -> None:
+    """Give the last factor a value to start from. A bell is centred on the row `point`."""
+    lead, slot = slots[unit], slots[head.count - 1]
+    record = space.features[slot.feature]
+    if record.kind == BELL:
+        width, partner = _width(head), slots[_find(head, slots, unit, np.int64(record.partner), space)]
+        move_to(lead, slot, -1 / width**2)
+        move_to(lead, partner, 2 * point[partner.row] / width**2)
+        lead.offset -= (point[partner.row] / width) ** 2
+    elif (record.kind == POWER) | (record.kind == POWER_AT_ZERO) and uniform(head) < COMMON:
+        value = COMMON_EXPONENTS[below(head, len(COMMON_EXPONENTS))] * record.scale
+        move_to(lead, slot, value)
+        slot.held = slot.value == value and uniform(head) < HELD
+    elif record.row != NONE:
+        move_to(lead, slot, normal(head) * SPREAD * math.exp(0.5 * normal(head)))
+
+
+@inner
+def _append_radial(head: Record, parent: Records, slots: Records, unit: int, space: Space, point: Floats) -> None:
+    """``exp(-|z - c|**2 / width**2)`` is one exponential for each axis, times one of the squared radius."""
     radius = len(space.features) - 1
-    axes = 0
-    for feature in range(radius):
-        axes += space.features[feature].axis
-    width = math.sqrt(axes) * NARROWEST_BELL * (WIDEST_BELL / NARROWEST_BELL) ** math.sqrt(uniform(head))
     for feature in range(radius):
         if space.features[feature].axis:
-            centre = point[space.features[feature].row]
             _append(head, slots, feature, space)
-            slots[head.count - 1].value = 2 * centre / width**2
-            slots[unit].offset -= (centre / width) ** 2
-    level = _draw(head, slots[unit:], 1, space)
-    if space.features[level].gate != NONE and space.radial == 1 and uniform(head) < 0.5:
-        _append(head, slots, level, space)
+    width = math.sqrt(head.count - unit - 1) * _width(head)
+    for j in range(unit + 1, head.count):
+        slots[j].value = 2 * point[slots[j].row] / width**2
+        slots[unit].offset -= (point[slots[j].row] / width) ** 2
+    if space.radial == 1 and uniform(head) < 0.5:  # the only features with odds are then the levels of categories
+        _append_factor(head, slots, unit, _draw(head, parent, space), space)
     _append(head, slots, radius, space)
-    _set(slots, unit, head.count - 1, -1 / width**2)
+    move_to(slots[unit], slots[head.count - 1], -1 / width**2)

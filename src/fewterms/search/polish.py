@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from fewterms.kernels.devices import place
 from fewterms.kernels.layout import DONE, NONE, Batch, Rows, new_rows
 from fewterms.kernels.newton import advance
 from fewterms.model import Loss
 from fewterms.model.data import Data
 from fewterms.search.archive import Candidate
 from fewterms.search.features import Features
-from fewterms.search.moves import Space
+from fewterms.search.space import Space
 from fewterms.search.refine import Refiner
 from fewterms.search.workshop import Workshop
 
@@ -57,7 +58,7 @@ def on_all_rows(
     active = True
     while active:
         for index, rows in enumerate(chunks()):
-            refiner.backend.normal_equations(refiner.place(rows), batch, index == 0)
+            refiner.backend.normal_equations(place(rows, refiner.device), batch, index == 0)
         active = advance(batch, rules) > 0
     slots[["row", "gate"]] = original
     return [Candidate(-np.inf, np.array([head])[0], slots.copy())] if head["state"] == DONE else []

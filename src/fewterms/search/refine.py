@@ -1,21 +1,29 @@
-"""A batch's way from parents to scored children. Each step is one kernel call for the whole batch."""
+"""A batch's way from parents to scored children. Each step is one kernel call for the whole batch.
+
+The criterion, which the search minimises, is on the scale of minus twice a log-likelihood:
+
+    spare rows * log(held-out loss / the constant's loss) + charges for each part + risk on the probe rows
+"""
 
 import math
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from fewterms.kernels.devices import backend, place
-from fewterms.kernels.layout import ACTIVE, DONE, EXP, FAILED, IDENTITY, Batch, Rows
+from fewterms.kernels.layout import ACTIVE, DONE, FAILED, Batch, Floats, Rows
 from fewterms.kernels.newton import Rules, advance, invert
 from fewterms.search.archive import Candidate
-from fewterms.search.edit import edit, settle
-from fewterms.search.knobs import K, karray
-from fewterms.search.moves import Space
+from fewterms.search.edit import edit
+from fewterms.search.knobs import K
 from fewterms.search.offer import offer
 from fewterms.search.sample import Sample
+from fewterms.search.settle import settle
+from fewterms.search.space import Space
 
 PRECISION = 1e-11  # errors below this share of the target are rounding, and earn no more terms
+ITERATIONS, TOLERANCE, FIRST_DAMPING = 20, 0.3, 0.01
 
 
 class Refiner:
@@ -23,110 +31,94 @@ class Refiner:
 
     def __init__(self, sample: Sample, device: str) -> None:
         self.sample, self.device = sample, device
-        self.whole, self.probes = self.place(sample.whole), self.place(sample.probes)
-        self.folds = [self.place(fold) for fold in sample.folds]
+        self.whole, self.probes = place(sample.whole, device), place(sample.probes, device)
+        self.folds = [place(fold, device) for fold in sample.folds]
         linear = not sample.whole.log and sample.whole.threshold == np.inf
-        spread = math.sqrt(sample.variance) or 1.0
-        self.rules = Rules(sample.rows, sample.rows * PRECISION**2, K["csd"] * spread, float(K["esd"]), linear, int(K["iters"]), float(K["tol"]), karray())
+        floor, spread = sample.rows * PRECISION**2, math.sqrt(sample.variance) or 1.0
+        self.rules = Rules(sample.rows, floor, K["csd"] * spread, float(K["esd"]), linear, ITERATIONS, TOLERANCE)
+        self.null = math.log(sample.rows * sample.variance + floor)
+
+    def __sizeof__(self) -> int:
+        """Dask sends an argument to each worker once, and not with each task, only if it looks large."""
+        return self.sample.whole.features.nbytes
 
     @property
-    def backend(self) -> Any:
+    def backend(self) -> ModuleType:
         return backend(self.device)
 
-    def place(self, rows: Rows) -> Rows:
-        return place(rows, self.device)
-
-    def breed(self, batch: Batch, space: Space, bars: Any) -> list[Candidate]:
+    def breed(self, batch: Batch, space: Space, bars: Floats) -> list[Candidate]:
         """Children of the parents in the batch, if they come near the bars of their link and size."""
-        heads = batch.heads
         offer(batch, space, self.sample.whole.features)
         self._pass(batch, self.whole)
-        heads["work"] += self.pass_work(heads["columns"], 2.0)
+        batch.heads["work"] += 5 * self.pass_work(batch.heads["columns"]) // 4  # trial units are dear
         edit(batch, space, self.rules)
         return self.finish(batch, space, bars)
 
     def finish(self, batch: Batch, space: Space, bars: Any = None, rules: Rules | None = None) -> list[Candidate]:
-        """Refine and score the active candidates in `batch.slots`."""
-        heads, rules = batch.heads, rules or self.rules
+        """Refine and score the active candidates."""
+        heads, rules, n = batch.heads, rules or self.rules, self.rules.rows
+        tether = 0.0 if rules.exponent_sd == np.inf else K["tether"] / n / self.probes.target.size
         for rounding in (False, True) if space.whole_exponents else (False,):
             settle(batch, space, rounding)
-            tether = K.get("tether", 1) * K["stray"] * self._caution(heads["columns"]) * heads["loss_known"] / self.probes.target.size
-            heads["tether"] = tether * (rules.exponent_sd < np.inf)
-            heads["bar"] = np.inf if bars is None else bars[heads["link"], heads["parameters"].clip(max=space.max_parameters)] - heads["cost"]
+            heads["tether"] = tether * heads["caution"] * heads["fitted_loss"]
+            heads["bar"] = np.inf
+            if bars is not None:
+                bar = bars[heads["link"], np.minimum(heads["parameters"], space.max_parameters)]
+                heads["bar"] = n * ((bar - heads["cost"]) / heads["spare"] + self.null)
             self.refine(batch, self.whole, rules)
             heads["state"] = np.where((heads["state"] == DONE) & (heads["objective"] < heads["bar"]), ACTIVE, FAILED)
+        settle(batch, space, False)  # the cost depends on the signs of the exponents too
         kept = np.flatnonzero(heads["state"] == ACTIVE)
-        if not len(kept):
-            return []
-        settle(batch, space, False)
-        criteria = self._criteria(batch, kept, space, rules)
-        heads["work"][kept] += self.pass_work(heads["columns"][kept], 1.0)
+        criteria = self._criteria(batch, kept, rules) if len(kept) else []
         return [
             Candidate(criterion, head, batch.slots[k, : head["count"]].copy())
-            for k, head, criterion in zip(kept.tolist(), heads[kept], criteria.tolist(), strict=True)
+            for k, head, criterion in zip(kept.tolist(), heads[kept], criteria, strict=True)
             if math.isfinite(criterion)
         ]
 
     def refine(self, batch: Batch, rows: Rows, rules: Rules) -> None:
-        heads = batch.heads
-        heads["iteration"], heads["damping"] = 0, K["d0"]
-        active = True
+        heads, active = batch.heads, True
+        heads["iteration"], heads["damping"] = 0, FIRST_DAMPING
         while active:
             self._pass(batch, rows)
             active = advance(batch, rules) > 0
-        heads["work"] += heads["iteration"] * self.pass_work(heads["columns"], 1.0)
+        heads["work"] += heads["iteration"] * self.pass_work(heads["columns"])
+
+    def pass_work(self, columns: Any) -> Any:
+        """About the nanoseconds of a pass and its solve. Budgets count this and not the clock, so that runs repeat."""
+        rows = self.whole.target.size + self.probes.target.size
+        return np.int64(1500 + 1.5 * rows + columns * (0.3 * rows + columns * (0.011 * rows + 10 + 0.08 * columns)))
 
     def _pass(self, batch: Batch, rows: Rows) -> None:
         self.backend.normal_equations(rows, batch, True)
         if rows is self.whole:
             self.backend.normal_equations(self.probes, batch, False)
 
-    def _caution(self, columns: Any) -> Any:
-        return np.minimum(np.maximum(columns - K["c0"], 0) / K["c1"], 1)
-
-    def pass_work(self, columns: Any, exps: float = 1.0) -> Any:
-        """About the nanoseconds that a pass and its solve take. Budgets count this, not the clock, so runs repeat."""
-        return np.int64(1500 + (self.whole.target.size + self.probes.target.size) * (1.5 + 0.3 * exps * columns + 0.011 * columns**2) + 10 * columns**2 + 0.08 * columns**3)
-
-    def _criteria(self, batch: Batch, kept: Any, space: Space, rules: Rules) -> Any:
-        sample, heads = self.sample, batch.heads
+    def _criteria(self, batch: Batch, kept: Any, rules: Rules) -> list[float]:
+        heads, probes = batch.heads, self.probes.target.size
         invert(batch, rules)
-        self.backend.scores(self.probes, batch, True)
-        swing, stray = (heads[name][kept] / sample.probes.target.size for name in ("swing", "stray"))
-        self.backend.scores(self.whole, batch, True)
-        heads["loss_known"] = heads["loss"]
-        own, n = heads[kept], rules.rows
-        held_out = np.maximum(own["held_out"], self._held_out_in_folds(batch, kept, rules)) if sample.folds else own["held_out"]
-        score = held_out * (1 + K["strain"] * own["strain"] / n) + rules.floor
-        spare = n - (own["columns"] - 1) * min(1.0, K["small"] / n)
-        with np.errstate(all="ignore"):
-            fit = spare * np.log(score / (n * sample.variance + rules.floor))
-        risk = (K["swing"] + K["swingn"] * n) * np.log1p(swing)
-        caution = n * self._caution(own["columns"])
-        risk += caution * (K.get("stray", 0.1) * stray + K.get("fragile", 0.02) * own["fragile"] + K.get("pole", 0.0) * ((own["link"] > EXP) & (own["link"] < 5)))
-        k = own["count"] - 1
-        if space.radial < 1:
-            risk += own["inputs"] * (K["inp"] * math.log(sample.width) + K["inp0"]) + K["entry"] * (k > 0)
-        risk += K["aicc"] * k * (k + 1) / np.maximum(n - k - 1, 0.5)
-        # A power of one unit is one unit: under a link it is only a step towards a sum.
-        fit += 10 * ((own["link"] > EXP) & (own["units"] == 1))
-        if not space.intercept:  # the constant is then only a place to start from
-            fit += 1e9 * (own["terms"] == 0)
-        return fit + own["cost"] + risk + K["linkcost"] * (own["link"] != IDENTITY)
+        self.backend.scores(self.probes, batch)
+        risk = K["swing"] * np.log1p(heads["swing"] / probes) + K["stray"] * heads["caution"] * heads["stray"] / probes
+        self.backend.scores(self.whole, batch)
+        heads["fitted_loss"] = heads["loss"]
+        heads["standing"] = heads["spare"] * (heads["objective"] / rules.rows - self.null) + heads["cost"]
+        heads["work"][kept] += self.pass_work(heads["columns"][kept])
+        own = heads[kept]
+        held_out = np.maximum(own["held_out"], self._held_out_in_folds(batch, kept)) if self.folds else own["held_out"]
+        return (own["spare"] * (np.log(held_out + rules.floor) - self.null) + own["cost"] + risk[kept]).tolist()
 
-    def _held_out_in_folds(self, batch: Batch, kept: Any, rules: Rules) -> Any:
+    def _held_out_in_folds(self, batch: Batch, kept: Any) -> Floats:
         """The loss of each fold when the linearised fit is made without it, from the folds' own normal equations."""
-        sizes, sums = batch.heads["columns"][kept], []
+        sizes, sums, losses = batch.heads["columns"][kept], [], []
         for fold in self.folds:
             self.backend.normal_equations(fold, batch, True)
             sums.append(batch.gram[kept, : sizes.max() + 1, : sizes.max() + 1])
-        losses = []
         for size, lower in zip(sizes, np.stack(sums, axis=1), strict=True):
-            lower = lower[:, : size + 1, : size + 1]
-            own = np.tril(lower) + np.tril(lower, -1).mT
-            rest = own.sum(axis=0) - own
-            ridge = np.diag(1e-10 * own.sum(axis=0).diagonal()[:size] + 1e-100)
+            own = np.tril(lower[:, : size + 1, : size + 1]) + np.tril(lower[:, : size + 1, : size + 1], -1).mT
+            whole = own.sum(axis=0)
+            rest, ridge = whole - own, np.diag(1e-10 * whole.diagonal()[:size] + 1e-100)
             step = np.linalg.solve(rest[:, :size, :size] + ridge, rest[:, :size, size:])
             move = np.concatenate([-step, np.ones((len(step), 1, 1))], axis=1)
             losses.append(np.abs(move.mT @ own @ move).sum())
+        batch.heads["work"][kept] += self.pass_work(sizes) + 100_000
         return np.array(losses)

@@ -4,8 +4,8 @@ import numpy as np
 
 from fewterms.kernels.layout import ACTIVE, DONE, EXP, FAILED, IDENTITY, NONE, Batch, Records, Rows
 from fewterms.search.archive import Candidate
-from fewterms.search.edit import settle
-from fewterms.search.moves import Space
+from fewterms.search.settle import settle
+from fewterms.search.space import Space
 from fewterms.search.refine import Refiner
 
 POWER_OF_LINK = (1.0, 0.0, -1.0, 0.5, -0.5, 2.0)  # g(s) = s**power, with 0 for exp

@@ -153,10 +153,10 @@ def _improving(front: Sequence[Candidate], chosen: Candidate) -> list[Candidate]
     """Those of the front with less loss than all smaller ones, the choice among those, and more than it if smaller."""
     kept, least = [], np.inf
     for candidate in sorted([*front, chosen], key=_size):
-        loss = candidate.head["loss_known"]
+        loss = candidate.head["fitted_loss"]
         if candidate is chosen:
             least = loss if loss > EXACT else 0.0
-        elif loss < least * (1 - 1e-6) and (_size(candidate) > _size(chosen) or loss > chosen.head["loss_known"]):
+        elif loss < least * (1 - 1e-6) and (_size(candidate) > _size(chosen) or loss > chosen.head["fitted_loss"]):
             kept.append(candidate)
             least = loss
     return kept

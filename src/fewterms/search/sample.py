@@ -9,6 +9,7 @@ import numpy as np
 from fewterms.kernels.layout import Floats, Rows, new_rows
 from fewterms.model import Loss
 from fewterms.model.data import Data
+from fewterms.model.repeats import distinct_rows
 from fewterms.search.factors import is_geometric, moments
 from fewterms.search.features import Features
 from fewterms.search.knobs import K
@@ -31,7 +32,6 @@ class Sample:
         groups = data.groups
         first, repeats = distinct_rows(columns, len(data))
         self.distinct = len(first)
-        self.width = max(1, len(columns))
         if groups is None and len(first) < len(data) and not _are_classes(columns, len(data) / len(first)):
             if loss.huber:  # a mean would hide a wild value among its repeats
                 groups = repeats
@@ -58,17 +58,6 @@ class Sample:
         probes, near = _probes(columns, len(target), rng)
         count = len(near)
         self.probes = new_rows(features.values(probes), features.count, target[near], np.full(count, 1 / (K.get("span", 2) ** 2 * self.variance + 1e-20)), loss.log, np.inf)._replace(probes=True)
-
-
-def distinct_rows(columns: Mapping[str, Any], rows: int) -> tuple[Any, Any]:
-    """The first row of each distinct set of inputs, and which of them each row is."""
-    codes = np.zeros(rows, np.int64)
-    for values in columns.values():
-        levels, own = np.unique(values, return_inverse=True)
-        codes = np.unique(codes * len(levels) + own, return_inverse=True)[1]
-        if codes.max() == rows - 1:
-            return np.arange(rows), np.arange(rows)
-    return np.unique(codes, return_index=True)[1], codes
 
 
 def _are_classes(columns: Mapping[str, Any], repeats: float) -> bool:

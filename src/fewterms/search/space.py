@@ -2,51 +2,81 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
-from fewterms.kernels.layout import EXP, IDENTITY, SLOT, Records
+from fewterms.kernels.layout import EXP, IDENTITY, LINKS, SLOT, Floats, Records
 from fewterms.search import factors as kinds
-from fewterms.search.archive import LINKS
 from fewterms.search.constraints import Constraints
 from fewterms.search.factors import KINDS
 from fewterms.search.features import Features
 from fewterms.search.knobs import K, karray
-from fewterms.search.moves import Space, moves
+from fewterms.search.moves import MIXED, WHOLE_UNITS
 from fewterms.search.sample import Sample
 from fewterms.search.settings import Settings
 
+LEAST_FIT_CHARGE = 2.0
+RADIAL_SHARE = 0.25  # of the trial units, where radial units are mixed with others
+
+
+class Space(NamedTuple):
+    # What to propose.
+    features: Records  # of `features.FEATURE`, sorted by column
+    odds: Floats  # running total of each feature's chance
+    peaks: Records  # rows where the best formula is furthest off, to place bells at
+    donors: Records  # slots of other good formulas, whose units a child may take
+    moves: Records
+    radial: float  # the share of trial units that are radial
+    # What is allowed.
+    max_terms: int
+    max_parameters: int
+    max_slots: int
+    max_inputs: int  # in one term
+    intercept: bool
+    positive_coefficients: bool
+    positive_prediction: bool
+    whole_exponents: bool
+    # What it costs.
+    rows: float
+    fit_charge: float  # for each free number
+    pick_charge: float  # for each choice of a factor
+    input_charges: Floats  # for using 0, 1, 2, ... of the columns
+    k: Floats
+
 
 def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
-    constraints, table = settings.constraints, features.table.copy()
+    constraints, table, width = settings.constraints, features.table.copy(), len(features.columns)
     _constrain(table, features, constraints)
-    fit_charge = max(K.get("cmin", 1), K["a"] * math.log(sample.rows) + K["b"])
-    pick_charge = K["pick"] * math.log(max(1, len(features.columns))) + K.get("pick0", 0)
-    for column, effect in sample.design_effects.items():
-        table["surcharge"][table["column"] == features.names.index(column)] += (effect - 1) * (fit_charge + pick_charge)
-    radial = 0.0 if not features.axes else K.get("radial", 0.25) if kinds.EXPONENTIAL in settings.kinds else 1.0
-    if radial == 1:
-        fit_charge = K.get("rfit", 2.0)
-    most = min(settings.max_parameters, sample.distinct - 1, 1 + settings.max_terms * (1 + len(table)))
-    most = max(most, 1)
+    radial = 0.0 if not features.axes else RADIAL_SHARE if kinds.EXPONENTIAL in settings.kinds else 1.0
+    fit_charge = K.get("rfit", 2.0) if radial == 1 else max(K["cmin"], K["a"] * math.log(sample.rows) - 1)
+    pick_charge = K["pick"] * math.log(max(1, width))
+    for name, effect in sample.design_effects.items():
+        table["surcharge"][table["column"] == features.names.index(name)] += (effect - 1) * (fit_charge + pick_charge)
+    most = max(1, min(settings.max_parameters, sample.distinct - 1, 1 + settings.max_terms * (1 + len(table))))
+    used = np.minimum(np.arange(width + 1), width / 2)
+    subsets = gammaln(width + 1) - gammaln(used + 1) - gammaln(width - used + 1)  # the log of how many there are
     return Space(
-        table,
-        table["odds"].cumsum(),
-        np.zeros(1, np.int64),
-        np.zeros(0, SLOT),
-        moves(radial == 1),
-        settings.max_terms,
-        most,
-        most + max(most // 2, 12),
-        constraints.max_inputs,
-        not constraints.no_intercept,
-        constraints.positive_coefficients,
-        constraints.positive_prediction,
-        constraints.whole_exponents,
-        float(radial),
-        float(fit_charge),
-        float(pick_charge),
-        karray(),
+        features=table,
+        odds=table["odds"].cumsum(),
+        peaks=np.zeros(1, np.int64),
+        donors=np.zeros(0, SLOT),
+        moves=WHOLE_UNITS if radial == 1 else MIXED,
+        radial=radial,
+        max_terms=settings.max_terms,
+        max_parameters=most,
+        max_slots=most + max(most // 2, 12),  # some slots are no number, such as a level
+        max_inputs=constraints.max_inputs,
+        intercept=not constraints.no_intercept,
+        positive_coefficients=constraints.positive_coefficients,
+        positive_prediction=constraints.positive_prediction,
+        whole_exponents=constraints.whole_exponents,
+        rows=sample.rows,
+        fit_charge=float(fit_charge),
+        pick_charge=float(pick_charge),
+        input_charges=K["inp"] * subsets + (K["entry"] + K["entryd"] * math.log(max(1, width))) * (used > 0),
+        k=karray(),
     )
 
 
@@ -54,7 +84,7 @@ def links_of(sample: Sample, settings: Settings) -> tuple[int, ...]:
     """The outer functions worth trying. All but the identity give positive values."""
     constraints, rows = settings.constraints, sample.whole
     positive = rows.log or np.average(rows.target > 0, weights=rows.weight**2) > 2 / 3
-    if not (settings.outer and positive and K["links"]):
+    if not (settings.outer and positive):
         return (IDENTITY,)
     if replace(constraints, directions={}, positive_prediction=False) != Constraints():
         return (IDENTITY,)  # exponents, coefficients and terms mean something else under an outer function
@@ -68,21 +98,19 @@ def _constrain(table: Records, features: Features, constraints: Constraints) -> 
     if constraints == Constraints():
         return
     for record, (kind, column, detail) in zip(table, features.factors, strict=True):
-        name = features.names[column]
-        if kind == kinds.LEVEL:
+        name, allowed = features.names[column], True
+        if kind in (kinds.LEVEL, kinds.RADIUS):
             continue
-        allowed = True
         if constraints.powers_only(name):
             low, high = constraints.bounds(name)
             record["whole"] = constraints.whole_exponents
             if kind == kinds.WHOLE:
                 allowed = low <= detail <= high
-            else:
+            elif allowed := kind in (kinds.POWER, kinds.POWER_AT_ZERO) and not low == high == 0:
                 record["low"], record["high"] = max(record["low"], low * record["scale"]), high * record["scale"]
-                allowed = kind in (kinds.POWER, kinds.POWER_AT_ZERO) and record["low"] <= record["high"]
-                allowed &= not low == high == 0
+                allowed = record["low"] <= record["high"]
         if name in constraints.directions:
-            rises = KINDS[kind].rises if kind != kinds.WHOLE else int(detail > 0 and detail % 2)
+            rises = int(detail > 0 and detail % 2) if kind == kinds.WHOLE else KINDS[kind].rises
             record["direction"] = rises * constraints.directions[name]
             allowed &= rises != 0
         record["odds"] *= allowed

@@ -8,7 +8,8 @@ import numpy as np
 
 from fewterms.kernels.layout import ACTIVE, Batch, new_batch
 from fewterms.search.archive import Candidate
-from fewterms.search.moves import Space
+from fewterms.search.moves import MOST_TRIAL_FACTORS, MOST_TRIAL_UNITS
+from fewterms.search.space import Space
 
 BATCH = 24  # the most candidates that one thread takes at a time
 WORTH_A_THREAD = 400_000  # nanoseconds of work; less would be lost in handing over Python's lock
@@ -18,9 +19,9 @@ Job = Callable[[Batch], list[Candidate]]
 
 class Workshop:
     def __init__(self, space: Space, threads: int) -> None:
-        offered = int((2 * space.moves["factors"] + space.moves["units"]).max())
-        widest = min(space.max_slots, len(space.features))
-        slots = space.max_slots + offered + int(space.moves["units"].max()) * (widest + 8)
+        offered = 2 * MOST_TRIAL_FACTORS + MOST_TRIAL_UNITS  # a trial bell brings its partner
+        widest = len(space.features) if space.radial else min(space.max_slots, len(space.features))
+        slots = space.max_slots + offered + MOST_TRIAL_UNITS * (widest + 8)
         self.batches = [new_batch(BATCH, slots, space.max_slots + offered + 1) for _ in range(min(threads, BATCH))]
         self.pool = ThreadPoolExecutor(len(self.batches))
         self.work = 0

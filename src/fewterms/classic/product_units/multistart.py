@@ -42,7 +42,7 @@ class Descent(NamedTuple):
 @kernel
 def _advance(batch: Batch, best: Descent) -> int:
     """Keep or undo each active start's last step, and take another. Return how many are still active."""
-    active, lengths, matrix = 0, batch.step, batch.matrix
+    active, lengths, matrix = 0, batch.solver.step, batch.solver.matrix
     for n in range(len(batch.heads)):
         head, slots = batch.heads[n], batch.slots[n]
         if head.state != ACTIVE:

@@ -1,0 +1,120 @@
+"""Hold a candidate to the constraints, and work out all of its criterion that needs no rows."""
+
+import math
+
+import numpy as np
+
+from fewterms.kernels.chance import scramble
+from fewterms.kernels.jit import inner, kernel
+from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
+from fewterms.search.factors import POWER
+from fewterms.search.space import Space
+from fewterms.search.units import charge, end_of, is_number, move_to
+
+LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the target's size
+NEVER = 1e9
+
+
+@kernel
+def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
+    """Give each active candidate its bounds, size, signature and cost, and fail those outside the space."""
+    for k in range(len(batch.heads)):
+        head, slots = batch.heads[k], batch.slots[k]
+        if head.state != ACTIVE:
+            continue
+        head.terms = head.units = 0
+        head.signature = np.uint64(head.link)
+        start, ungated, sound = 0, False, 0 < head.count <= space.max_slots
+        while start < head.count:
+            end = end_of(slots, head.count, start)
+            sound &= _bound(head, slots[start:end], space, round_exponents)
+            signature, gates = np.uint64(0), 0
+            for j in range(start, end):
+                slots[j].fitted = j == start or (slots[j].row != NONE and not slots[j].held)
+                signature += scramble(np.uint64(2 * slots[j].feature + 2 + slots[j].held))
+                gates += slots[j].times != 0
+            head.signature += scramble(signature)
+            head.terms, head.units, ungated = head.terms + (end > start + 1), head.units + 1, ungated | (gates == 0)
+            start = end
+        _price(head, slots, space)
+        intercepts = head.units - head.terms
+        sound &= (head.terms <= space.max_terms) & (head.parameters <= space.max_parameters)
+        sound &= (intercepts <= (space.intercept | (head.count == 1))) & (ungated | (not space.positive_prediction))
+        sound &= (head.link == IDENTITY) | ((head.terms > 0) & (intercepts >= (head.link == EXP)))
+        head.state = ACTIVE if sound else FAILED
+
+
+@inner
+def _price(head: Record, slots: Records, space: Space) -> None:
+    head.parameters = head.columns = inputs = fragile = 0
+    head.cost = 0.0
+    for j in range(head.count):
+        slot = slots[j]
+        head.parameters += is_number(slot, space)
+        head.columns += slot.fitted
+        head.cost += charge(slot, space)
+        if slot.feature != NONE:
+            record = space.features[slot.feature]
+            inputs += _is_first_of_column(slots, j, space)
+            fragile += record.fragile & ((slot.value <= 0) | (record.kind != POWER))
+    n, size = space.rows, head.count - 1
+    head.caution = n * min(max(head.columns - space.k[0], 0) / space.k[1], 1)
+    head.spare = max(n - (head.columns - 1) * min(1.0, space.k[2] / n), 0.5)
+    head.cost += space.input_charges[inputs] + space.k[3] * size * (size + 1) / max(n - size - 1, 0.5)
+    head.cost += head.caution * (space.k[4] * fragile + space.k[5] * (EXP < head.link < SQUARE))
+    if head.link != IDENTITY:  # a power of one unit is one unit, so under such a link it is only a step to a sum
+        head.cost += space.k[6] * (head.count if head.units == 1 else 1)
+    if head.terms == 0 and not space.intercept:
+        head.cost += NEVER  # only a place to start from
+
+
+@inner
+def _is_first_of_column(slots: Records, j: int, space: Space) -> bool:
+    column = space.features[slots[j].feature].column
+    first = column != NONE
+    for i in range(j):
+        first &= slots[i].feature == NONE or space.features[slots[i].feature].column != column
+    return first
+
+
+@inner
+def _bound(head: Record, unit: Records, space: Space, round_exponents: bool) -> bool:
+    """Bound one unit's slots so that the constraints hold for any values within; False if no values would do.
+
+    A unit of positive factors rises with a column if each factor of that column has the sign of the coefficient.
+    """
+    lead, monotone, signed, inputs, sound = unit[0], 0, 0, 0, True
+    positive = space.positive_coefficients | (space.positive_prediction & (head.link != EXP))
+    sign = 1 if positive or lead.value >= 0 else -1
+    for j in range(1, len(unit)):
+        record = space.features[unit[j].feature]
+        monotone, signed = monotone + (record.direction != 0), signed + record.signed
+        inputs += _is_first_of_column(unit, j, space)
+        if record.direction != 0 and (record.row == NONE or record.low > 0 or record.high < 0):
+            sign = -record.direction if record.high < 0 else record.direction  # this factor leaves no choice
+        partnered = record.partner == NONE
+        for i in range(1, len(unit)):
+            partnered |= unit[i].feature == record.partner
+        sound &= partnered
+    lead.low = LEAST_POSITIVE if positive else 0.0 if monotone > 0 and sign > 0 else -math.inf
+    lead.high = 0.0 if monotone > 0 and sign < 0 else math.inf
+    lead.value = min(max(lead.value, lead.low), lead.high)
+    for j in range(1, len(unit)):
+        record = space.features[unit[j].feature]
+        turn = record.direction * sign
+        sound &= turn >= 0 if record.row == NONE else _bound_factor(lead, unit[j], record, turn, round_exponents)
+        sound &= (record.direction == 0) | (signed == record.signed)  # another's change of sign would turn its slope
+    return sound & (lead.low <= lead.high) & (inputs <= space.max_inputs) & (not (positive and signed > 0))
+
+
+@inner
+def _bound_factor(lead: Record, slot: Record, record: Record, turn: int, round_exponents: bool) -> bool:
+    slot.low = max(record.low, 0.0) if turn > 0 else record.low
+    slot.high = min(record.high, 0.0) if turn < 0 else record.high
+    value = min(max(slot.value, slot.low), slot.high)
+    slot.held = (slot.low == slot.high) | (slot.held & (abs(value - slot.value) <= 1e-12 * abs(value)))
+    if round_exponents and record.whole and not slot.held:
+        whole = np.floor(value / record.scale + 0.5)
+        value, slot.held = (whole if whole != 0 else math.copysign(1.0, value)) * record.scale, True
+    move_to(lead, slot, value)
+    return (slot.value == value) & (slot.low <= slot.high) & (not (slot.held and value == 0))
