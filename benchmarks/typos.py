@@ -1,6 +1,6 @@
 """How often the default loss names mistyped rows, and how often it drops good ones.
 
-    python benchmarks/typos.py [DATA] [--seeds 3]
+    python benchmarks/typos.py [DATA] [--seeds 6] [--cost]
 
 The tables of the first two parts are simulated. With the data folder, a third lists what is named in real tables.
 Only the diagnosis runs, with the quick searches that a default fit gives it; `--cost` times it within whole fits.
@@ -124,7 +124,7 @@ def cost():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, nargs="?")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=6)
     parser.add_argument("--cost", action="store_true")
     arguments = parser.parse_args()
     mistyped(arguments.seeds)

@@ -1,7 +1,7 @@
 """Slips are scattered. Large errors that lie together are a peak, a step or a corner that the formula missed."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,8 @@ from fewterms.model.data import Data
 from fewterms.model.tangent import Floats
 
 ALIKE = 3.0  # errors within this factor of each other may have one cause
-BY_CHANCE = 0.01  # how often scattered slips may pass for a feature of the data
+SAME = 0.3  # errors that differ by less than this share are taken for one
+BY_CHANCE = 0.02  # how often scattered slips may pass for a feature of the data
 TESTED_ROWS, OTHER_ROWS = 300, 3000  # the most of the accused, and of the rest, that are searched for neighbours
 NEIGHBOURS = 3
 CLOSE = 0.05  # of the inputs' ranks; a row this near to another should have nearly its target
@@ -20,7 +21,14 @@ CLOSE = 0.05  # of the inputs' ranks; a row this near to another should have nea
 Rows = NDArray[np.intp]
 
 
-def in_company(accused: Rows, data: Data, used: Sequence[str], sizes: Floats, predicted: Floats) -> NDArray[np.bool_]:
+class Company(NamedTuple):
+    """Masks over the accused rows."""
+
+    excused: NDArray[np.bool_]
+    surrounded: NDArray[np.bool_]  # by the same error, which is the firmest excuse
+
+
+def in_company(accused: Rows, data: Data, used: Sequence[str], errors: Floats, predicted: Floats) -> Company:
     """Which of the rows `accused` err like their neighbours, or have their target borne out by a close, good row.
 
     Neighbours are sought along each column, among the groups, and in all the `used` columns at once.
@@ -35,19 +43,26 @@ def in_company(accused: Rows, data: Data, used: Sequence[str], sizes: Floats, pr
     joint = [axis for axis, name in zip(axes, data.columns, strict=False) if name in used]
     views = [[axis] for axis in axes] + [joint] * (len(joint) > 1)
 
-    least, found = sizes[accused, None] / ALIKE, np.zeros(len(accused), bool)
-    chance = max(1, np.count_nonzero(sizes[crowd] > least[:tested]) - tested) / tested / (len(crowd) - 1)
+    sizes = np.abs(errors)
+    least = sizes[accused, None] / ALIKE
+    found, surrounded = np.zeros((2, len(accused)), bool)
+    chance = max(1, int((sizes[crowd] > least[:tested]).sum()) - tested) / tested / (len(crowd) - 1)
     for view in views:
-        alike = sizes[crowd[_nearest(view, len(crowd), tested)[1]]] > least
+        theirs = errors[crowd[_nearest(view, len(crowd), tested)[1]]]
+        alike = np.abs(theirs) > least
         hits = alike[:tested, :2].sum() / 2  # neighbours tend to be mutual, so a row's nearest two make one trial
         if hits and betainc(hits, tested - hits + 1, chance) * len(views) < BY_CHANCE:  # the binomial's tail
-            found |= alike.any(axis=1)
+            friends = alike.sum(axis=1)  # where most of the accused are alone, one friend may be chance
+            surrounded |= (np.abs(theirs / errors[accused, None] - 1) < SAME).sum(axis=1) > 1
+            found |= friends > (0 if np.mean(friends > 0) > 0.5 else 1)
+    if found.mean() > 0.5:  # the formula is known to miss by this much
+        found |= least[:, 0] < np.median(sizes[accused[found]])
     if joint:
         distances, places = _nearest(joint, len(crowd), tested)
         y = data.y[accused, None]
         borne_out = ALIKE * np.abs(data.y[crowd[places]] - y) < np.abs(predicted[accused, None] - y)
         found |= (borne_out & (places >= tested) & (distances < CLOSE)).any(axis=1)
-    return found[np.argsort(order)]
+    return Company(found[np.argsort(order)], surrounded[np.argsort(order)])
 
 
 def _ranks(values: NDArray[Any], crowd: int, rng: np.random.Generator) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewterms.diagnosis.noise import MOST_SHARE
-from fewterms.diagnosis.screen import suspects
+from fewterms.diagnosis.screen import body, suspects
 from fewterms.diagnosis.trial import Mask, Trial, Verdict
 from fewterms.model import Loss, Model
 from fewterms.model.data import Data
@@ -14,9 +14,11 @@ from fewterms.model.loss import HUBER_SPREADS
 from fewterms.model.tangent import Floats
 
 SEVERAL_DECADES = 300.0  # largest target over smallest, from which relative error is considered
+BODY_SPAN = 50.0  # the same, without the ends, which slips could have made
 FEWEST_ROWS = 10  # fewer cannot outvote one of their number
 SAMPLE_ROWS = 1500  # the most that a quick fit is given
 ROUNDS = 3  # a clean table takes one; one more finds slips that others hid, and the last confirms them
+ASTRAY = 0.25  # nats a row; a quick fit that is this much worse than an earlier one has failed
 
 Rough = Callable[[Data, Loss], Model]
 
@@ -31,7 +33,10 @@ def diagnose(data: Data, asked: str, rough: Rough) -> tuple[Loss, tuple[int, ...
             return Loss(), ()
         hearing = _Hearing(data, rough)
         trial, verdict = hearing.settle(None)
-        return trial.loss, tuple(np.flatnonzero(hearing.appeal(trial, verdict)).tolist())
+        wild = hearing.appeal(trial, verdict)
+        if trial.loss.log:
+            wild |= data.y <= 0
+        return trial.loss, tuple(np.flatnonzero(wild).tolist())
     loss = Loss.parse(asked)
     if loss.log:
         data.require_positive_target()
@@ -59,20 +64,24 @@ class _Hearing:
 
     @np.errstate(all="ignore")
     def settle(self, given: Loss | None) -> tuple[Trial, Verdict]:
-        """The last quick fit, under the given loss or else the one that the data prefers, and its verdict."""
+        """The last sound quick fit, under the given loss or else the one that the data prefers, and its verdict."""
         if len(self.data) < FEWEST_ROWS:
             return self._round(given, self.nobody, self.nobody)
         tried = aside = suspects(self.sample)
-        wild = np.zeros(len(self.data), bool)
+        rounds, wild, cleared = [], np.zeros(len(self.data), bool), np.zeros(len(self.data), bool)
         for _ in range(ROUNDS):
             trial, verdict = self._round(given, aside, wild)
-            accused, wild = verdict.accused[self.sampled], verdict.wild
-            fresh = trial.overbearing() & ~tried
-            if not fresh.any() and (not wild.any() or np.array_equal(accused, aside)):
+            # A formula that fits part of a feature leaves the rest of it alone, so an earlier alibi stands.
+            wild, fresh = verdict.wild & ~cleared | verdict.mistyped, trial.overbearing() & ~tried
+            cleared[self.sampled] |= aside & verdict.featured[self.sampled]
+            rounds.append((trial, verdict._replace(wild=wild)))
+            suspect = wild[self.sampled] | (aside & (verdict.suspect & ~cleared)[self.sampled]) | fresh
+            if np.array_equal(suspect, aside) or not (wild.any() or fresh.any()):
                 break
-            aside = accused | fresh
+            aside = suspect
             tried = tried | aside
-        return trial, verdict
+        bar = min(trial.length for trial, _ in rounds) + ASTRAY * len(self.sample)
+        return [one for one in rounds if not one[0].length > bar][-1]
 
     @np.errstate(all="ignore")
     def appeal(self, trial: Trial, verdict: Verdict) -> Mask:
@@ -80,7 +89,7 @@ class _Hearing:
         wild, doubtful = verdict.wild.copy(), (verdict.wild & ~verdict.mistyped)[self.sampled]
         if doubtful.any():
             rival = self._try(trial.loss, verdict.mistyped[self.sampled])
-            wild[self.sampled[doubtful & rival.fitted & trial.explained_by(rival)]] = False
+            wild[self.sampled[trial.explained_by(rival, doubtful)]] = False
         return wild
 
     def _round(self, given: Loss | None, aside: Mask, wild: Mask) -> tuple[Trial, Verdict]:
@@ -98,9 +107,12 @@ class _Hearing:
 
     def _judge(self, trial: Trial) -> Verdict:
         if len(self.data) < FEWEST_ROWS:
-            return Verdict(self.nobody, self.nobody, self.nobody)
+            return Verdict(*[self.nobody] * 4)
         return trial.verdict(self.data, self.sampled)
 
 
 def _spans_decades(y: Floats) -> bool:
-    return bool(y.min() > 0 and y.max() / SEVERAL_DECADES >= y.min())
+    if y.min() <= 0 or y.max() / SEVERAL_DECADES < y.min():
+        return False
+    low, high = body(y) if len(y) >= FEWEST_ROWS else (y.min(), y.max())
+    return bool(high / BODY_SPAN >= low)

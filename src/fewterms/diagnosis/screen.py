@@ -13,10 +13,10 @@ from fewterms.model.data import Data
 from fewterms.model.loss import spread
 from fewterms.model.tangent import Floats
 
-WRONG_SHARE = 0.05  # of the rows may be wrong, so the body of a column is what lies between its outer twentieths
-SUSPECT_SHARE = 0.1
+WRONG_SHARE = 0.05  # of the rows may be wrong
+SUSPECT_SHARE = 0.08  # at most, for their targets, and as many again for their inputs
 SUSPECT_SPREADS = 3.5
-REACH = 0.5  # of the body's width; a cell further beyond it than this is suspect
+REACH = 0.5  # of the width of a column's body; a cell further beyond it is suspect
 ROWS_PER_FEATURE = 4
 MOST_FEATURES = 30
 REWEIGHTINGS = 8
@@ -24,7 +24,7 @@ REWEIGHTINGS = 8
 
 def suspects(data: Data) -> NDArray[np.bool_]:
     """The rows whose target is far from a stiff fit, or that have a cell far from the rest of its column."""
-    lines, scores = [], []
+    lines, strays = [], np.zeros(len(data))
     for values in data.columns.values():
         if values.dtype == object:
             levels, counts = np.unique(values, return_counts=True)
@@ -32,20 +32,28 @@ def suspects(data: Data) -> NDArray[np.bool_]:
         else:
             line = _placed(values)
             lines.append(line.clip(-REACH, 1 + REACH))
-            scores.append(np.maximum(-line, line - 1) / REACH)
+            strays = np.maximum(strays, np.maximum(-line, line - 1))
     knee = np.quantile(np.abs(data.y), 2 * WRONG_SHARE) / 4 or np.abs(data.y).max() or 1.0
     targets = data.y / knee, np.arcsinh(data.y / knee)  # the second is a logarithm that takes zeros and signs
-    # A mistyped input is ordinary after clipping, so the other columns are free to show it as a wrong target.
-    cells = np.max(scores, axis=0, initial=0.0) if scores else np.zeros(len(data))
     features = _features(np.array(lines), targets[1])
-    score = np.max([_stiff_errors(features, target) / SUSPECT_SPREADS for target in targets] + [cells], axis=0)
-    return np.asarray(score > max(1.0, np.sort(score)[-1 - math.ceil(SUSPECT_SHARE * len(data))]))
+    errors = np.max([_stiff_errors(features, target) for target in targets], axis=0)
+    return _worst(errors, SUSPECT_SPREADS) | _worst(strays, REACH)
+
+
+def body(values: Floats) -> tuple[float, float]:
+    """The least and greatest value, without as many at either end as may be wrong."""
+    outer = math.ceil(WRONG_SHARE * len(values))
+    low, high = np.sort(values)[[outer, -1 - outer]]
+    return low, high
+
+
+def _worst(scores: Floats, least: float) -> NDArray[np.bool_]:
+    return np.asarray(scores > max(least, np.sort(scores)[-1 - math.ceil(SUSPECT_SHARE * len(scores))]))
 
 
 def _placed(values: Floats) -> Floats:
     """A column, or its logarithm, scaled so that its body runs from 0 to 1. Without a body it is all 0."""
-    outer = math.ceil(WRONG_SHARE * len(values))
-    low, high = np.sort(values)[[outer, -1 - outer]]
+    low, high = body(values)
     if low > 0:
         values, low, high = np.log(np.maximum(values, low * 1e-9)), np.log(low), np.log(high)
     return np.asarray((values - low) / (high - low)) if high > low else np.zeros(len(values))

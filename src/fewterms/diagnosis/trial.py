@@ -17,7 +17,7 @@ from fewterms.model.refit import root_weights
 from fewterms.model.tangent import Floats, jacobian
 
 GROSS_SHARE = 0.08  # of the prediction, or of the target's spread; 89 for 98 is just more
-SLIGHT_SHARE = 0.01  # of the target's spread; under squared loss, less than this is not gross even beside a zero
+SLIGHT_SHARE = 1e-3  # of the target's spread; under squared loss, less than this is not gross even beside a zero
 KNEES = (0.1, 0.5)  # quantiles of the target, below which relative noise may give way to absolute noise
 ROUNDING = 1e-9  # smaller relative errors say nothing about the noise
 UNMEASURED = math.log(1000)  # stands for a logarithmic error that has no value
@@ -25,6 +25,7 @@ UNDEFINED = 1e3  # stands for an absolute one, in typical targets
 NEEDLE = 0.9  # a row with more leverage has a parameter to itself
 MOST_LEVERAGE = 1 - 1e-4
 RUINOUS_SHARE = 0.25  # of the squared errors; a row with more may have bent the fit enough to hide others
+MOSTLY = 0.75  # if this share of the targets that have no logarithm are slips, so are the rest
 AS_GOOD = 1.5  # a formula whose typical error is within this factor of another's is a fair rival
 
 Mask = NDArray[np.bool_]
@@ -38,11 +39,12 @@ class Shape(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Masks over the whole table. Each holds the next."""
+    """Masks over the whole table. The first three each hold the next."""
 
-    accused: Mask  # stand clear of the noise
-    wild: Mask  # and the formula is not to blame
+    suspect: Mask  # far off, and the formula is not to blame
+    wild: Mask  # and clear of the noise
     mistyped: Mask  # and the input at fault is known
+    featured: Mask  # far off, among others that are too
 
 
 class Trial:
@@ -57,6 +59,7 @@ class Trial:
         self.model, self.loss, self.sample, self.fitted = model, loss, sample, fitted
         self.spread = spread(sample.y - np.median(sample.y))
         self.typical = float(np.median(np.abs(sample.y))) or float(np.abs(sample.y).max()) or 1.0
+        self.least = float(np.abs(sample.y[fitted]).min())
         self.floor = ROUNDING * (1.0 if loss.log else self.typical)
         self.predicted, self.residuals = self._compare(sample)
         leverage = self._leverage()
@@ -80,27 +83,34 @@ class Trial:
 
     def verdict(self, data: Data, sampled: NDArray[np.intp]) -> Verdict:
         """Judge the whole table, whose rows `sampled` are those of the sample."""
-        accused, wild, typed = np.zeros((3, len(data)), bool)
+        accused, wild, typed, featured = np.zeros((4, len(data)), bool)
         if not self.spread:  # most of the target is one value, so the others are all that there is to learn from
-            return Verdict(accused, wild, typed)
+            return Verdict(accused, wild, typed, featured)
         predicted, errors = self._compare(data)
         doubt = np.ones(len(data))
         errors[sampled], doubt[sampled] = self.errors, self.doubt
         accused[self._account(data, predicted, errors, doubt, self.shape).slips] = True
         sizes = np.abs(errors) / (self.scale * self._widths(data, predicted, self.shape))
         seen = self.sample.take(self.fitted & ~accused[sampled])
-        if len(far := np.flatnonzero((sizes > LEAST_SPREADS) & self._gross(predicted, errors))):
-            rows = data.take(far)
-            noise = self.scale * self._widths(rows, rows.y, self.shape)
-            typed[far] = mistyped(rows, seen, self.model, self.loss, noise)
+        suspect = accused | ((sizes > LEAST_SPREADS) & self._gross(predicted, errors))
+        if suspect.any():
+            noise = self.scale * self._widths(data, data.y, self.shape)
+            typed = mistyped(data, seen, self.model, self.loss, noise, suspect)
         if len(left := np.flatnonzero(accused & ~typed)):
             rows, used = data.take(left), [column.name for column in self.model.used]
             excused = beyond(rows, seen, self.model, self.loss, predicted[left])
-            excused |= in_company(left, data, used, np.where(typed, 0, sizes), predicted)
+            sizes[typed] = 0
+            needles = sampled[(self.leverage > NEEDLE) & ~accused[sampled]]
+            sizes[needles] = np.inf  # they mark a feature as well as a large error does
+            company = in_company(left, data, used, np.copysign(sizes, errors), predicted)
+            featured[left] = company.surrounded
+            excused |= company.excused
             if self.loss.log:  # a zero where the formula is at the bottom of the range was rounded, not mistyped
                 excused |= (rows.y == 0) & (predicted[left] < ALIKE * seen.y.min())
-            wild[left] = ~excused
-        return Verdict(accused | typed, wild | typed, typed)
+            wild[left] = suspect[left] = ~excused
+        if self.loss.log and (unfit := data.y <= 0).any() and wild[unfit].mean() >= MOSTLY:
+            wild |= unfit  # among many slips, a few find an excuse by chance
+        return Verdict(suspect | wild, wild | typed, typed, featured)
 
     def overbearing(self) -> Mask:
         """The fitted rows that the formula may have bent to."""
@@ -109,12 +119,13 @@ class Trial:
         ruinous = (sizes**2 > RUINOUS_SHARE * (sizes @ sizes)) & (sizes > LEAST_SPREADS / 2)
         return np.asarray((self.leverage > NEEDLE) | (ruinous & self._gross(self.predicted, self.errors)))
 
-    def explained_by(self, rival: "Trial") -> Mask:
-        """The rows of the sample that another formula fits, with no needle and at no cost to the rest."""
-        fair = rival.noise(self.shape) <= AS_GOOD * self.scale
-        plain = (rival.leverage < NEEDLE) | (rival.model.n_parameters <= self.model.n_parameters)
+    def explained_by(self, rival: "Trial", rows: Mask) -> Mask:
+        """Those of these rows that another formula fits, with no needle and at no cost to the rest."""
         noise = self.scale * self._widths(self.sample, rival.predicted, self.shape)
-        return np.asarray(fair & plain & (np.abs(rival.residuals) < LEAST_SPREADS / 2 * noise))
+        met = rows & rival.fitted & (np.abs(rival.residuals) < LEAST_SPREADS / 2 * noise)
+        extra = rival.model.n_parameters - self.model.n_parameters
+        fair = rival.noise(self.shape) <= AS_GOOD * self.scale and extra <= met.sum()
+        return np.asarray(met & fair & ((rival.leverage < NEEDLE) | (extra <= 0)))
 
     def _compare(self, data: Data) -> tuple[Floats, Floats]:
         """Predictions, NaN where the loss cannot use them; and errors on the loss's scale, all finite."""
@@ -143,7 +154,7 @@ class Trial:
         """Each row's noise on the loss's scale, up to one factor."""
         widths = np.ones(len(data))
         if shape.knee != self.assumed.knee:
-            size = np.where(np.isnan(predicted), self.typical, predicted)
+            size = np.where(np.isnan(predicted), self.typical, np.maximum(np.abs(predicted), self.least))
             widths = np.hypot(size, shape.knee) if shape.knee < math.inf else widths * self.typical
             widths /= size if self.loss.log else self.typical
         if shape.weighted and data.weights is not None and self.sample.weights is not None:
