@@ -1,4 +1,4 @@
-"""Rows outside the range that a quick formula was fitted on. An input may be mistyped, or the law may bend there."""
+"""Rows where a quick formula has little to go on. An input may be mistyped, or the law may bend there."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ from fewterms.model.data import Data
 from fewterms.model.tangent import Floats
 
 BEND = 1.5  # beyond the rows it saw, a formula may be off by this many times the change that it predicts
+CHORD = 3  # values seen on either side of a row, over which the formula's turn is measured
 APART = 0.1  # of the width of a column's body; a cell that is nearer to it is just its tail
 REPAIRS = (10.0, 0.1, 100.0, 0.01, 1e3, 1e-3, -1.0)  # factors that undo a slipped decimal point or sign
 REPAIRED_SPREADS = 4.0  # a repaired row is this close to the formula
@@ -56,7 +57,7 @@ def _explained(rows: Data, name: str, seen: Data, model: Model, loss: Loss, nois
 
 
 def beyond(rows: Data, seen: Data, model: Model, loss: Loss, predicted: Floats) -> Mask:
-    """Which rows the formula cannot speak for: it has no value there, or was fitted to nothing like them."""
+    """Which rows the formula cannot speak for: it has no value there, turns sharply, or saw nothing like them."""
     found, nearest = np.isnan(predicted), dict(rows.columns)
     for name, values, low, high in _ranges(rows, seen):
         nearest[name] = values.clip(low, high)
@@ -67,8 +68,23 @@ def beyond(rows: Data, seen: Data, model: Model, loss: Loss, predicted: Floats) 
         levels = set(seen.columns[name].tolist())
         found |= np.array([level not in levels for level in rows.columns[name].tolist()], bool)
     found |= _gap(rows.y, predicted, loss) < BEND * _gap(model.unchecked(nearest, len(rows)), predicted, loss)
+    found |= _gap(rows.y, predicted, loss) < BEND * _sharpness(rows, seen, model, loss, predicted)
     slipped = np.isclose(np.outer(REPAIRS, rows.y), predicted, rtol=COINCIDENCE, atol=0).any(axis=0)
     return np.asarray(found & ~slipped & ~np.isin(rows.y, CODES))
+
+
+def _sharpness(rows: Data, seen: Data, model: Model, loss: Loss, predicted: Floats) -> Floats:
+    """How far the formula is from its chord across the nearest values seen, along the column where that is most."""
+    found = np.zeros(len(rows))
+    for name in (column.name for column in model.used if column.levels is None):
+        values, known = rows.columns[name], np.unique(seen.columns[name])
+        place = np.searchsorted(known, values)
+        left, right = known.take(place - CHORD, mode="clip"), known.take(place + CHORD - 1, mode="clip")
+        a, b = (loss.scale(model.unchecked(rows.columns | {name: end}, len(rows))) for end in (left, right))
+        sag = np.abs(a + (b - a) * (values - left) / (right - left) - loss.scale(predicted))
+        between = (left < values) & (values < right) & (known.take(place, mode="clip") != values)
+        found = np.fmax(found, np.where(between, sag, 0))
+    return found
 
 
 def _ranges(rows: Data, seen: Data) -> Iterator[tuple[str, Floats, float, float]]:

@@ -75,7 +75,9 @@ class Trial:
         self.shape = min(lengths, key=lengths.__getitem__)
         self.scale = self.noise(self.shape)
         stretch = np.log(np.where(sample.y > 0, sample.y, self.typical)).sum() if loss.log else 0.0
-        self.length = lengths[self.assumed] + stretch + model.n_parameters * math.log(len(sample)) / 2
+        size, rows = model.n_parameters, len(sample)
+        charge = size * math.log(rows) / 2 + size * (size + 1) / max(rows - size - 1, 0.5)  # steep when rows are few
+        self.length = lengths[self.assumed] + stretch + charge
 
     def noise(self, shape: Shape) -> float:
         """The spread of the errors, over this shape. It is positive even where most of them are zero."""
