@@ -22,10 +22,9 @@ from fewterms.kernels.newton import (
     take_step,
 )
 from fewterms.kernels.sweep import cost_to_pin, is_swept, pin, sweep
-from fewterms.search.factors import POWER, POWER_AT_ZERO
 from fewterms.search.moves import DROP_FACTOR, DROP_UNIT, KEEP, SNAP
 from fewterms.search.space import Space
-from fewterms.search.units import FRACTION_CHARGES, charge, end_of, fraction_charge, is_number, is_radial, start_of
+from fewterms.search.units import FRACTION_CHARGES, charge, end_of, fraction_charge, is_number, is_power, is_radial, start_of
 
 DAMPING = 1e-4  # a trial that gains only by a huge step gains nothing
 ADDITION_NOISE, REMOVAL_NOISE = 0.35, 0.7  # standard deviations of the logarithm of a price
@@ -178,7 +177,7 @@ def _can_drop(head: Record, slots: Records, j: int, removal: int, space: Space) 
             return False
     if j == unit:
         return kept > 0 or head.terms <= space.max_terms
-    return kept > 1 and not is_radial(slots, head.count, unit, space)
+    return (kept > 1 or head.units == head.terms) and not is_radial(slots, head.count, unit, space)
 
 
 @inner
@@ -186,7 +185,7 @@ def _nearest_fraction(bench: Bench, a: int, space: Space) -> float:
     """The value at which the free power in column a would best be held; 0 if it is no such power."""
     matrix, size, slot = bench.solver.matrix, bench.head.columns, bench.slots[bench.solver.slot[a]]
     record, best, least = space.features[slot.feature], 0.0, math.inf
-    if slot.feature == NONE or slot.held or not (record.kind == POWER) | (record.kind == POWER_AT_ZERO):
+    if slot.feature == NONE or slot.held or not is_power(record):
         return 0.0
     for denominator in range(1, 2 if space.whole_exponents else len(FRACTION_CHARGES) + 1):
         fraction = np.floor((slot.value + matrix[a, size]) / record.scale * denominator + 0.5) / denominator
@@ -200,11 +199,12 @@ def _nearest_fraction(bench: Bench, a: int, space: Space) -> float:
 @inner
 def _count(head: Record, slots: Records, space: Space) -> None:
     """The terms and parameters that the child has so far."""
-    head.terms = head.parameters = 0
+    head.terms = head.units = head.parameters = 0
     gone = bare = False
     for j in range(head.count):
         if slots[j].feature == NONE:
             gone, bare = slots[j].trial, True
+            head.units += not gone
         elif not (gone or slots[j].trial):
             head.terms, bare = head.terms + bare, False
         head.parameters += not (gone or slots[j].trial) and is_number(slots[j], space)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fewterms.kernels.layout import HEAD, NONE, SLOT
+from fewterms.kernels.layout import HEAD, IDENTITY, NONE, SLOT
 from fewterms.search.archive import Archive, Candidate
 from fewterms.search.clock import Clock
 from fewterms.search.guide import guided
@@ -42,44 +42,39 @@ class Island:
     def evolve(self, refiner: Refiner, workshop: Workshop, budget: float, clock: Clock) -> None:
         """Spend up to `budget` nanoseconds of work, and less if the best formula stops improving."""
         start, scouting, record, improved = workshop.work, 0, np.inf, 0
-        kept = []
         next_guide, next_relink = 0.0, 0.004 * budget
         while (spent := workshop.work - start) < budget and self.space.odds[-1:].sum() + self.space.radial > 0 and not clock.is_up():
             best = self.archive.best
             if best.criterion < record - K.get("gain", 3):
                 record, improved = best.criterion, spent
             exact = best.head["fitted_loss"] < refiner.rules.floor
-            if K["kick"] and not exact and spent - improved > K["kick"] * budget and spent < 0.7 * budget and best.head["parameters"] > K.get("kmin", 10):
-                kept += self.archive.candidates()
-                small = [one for one in self.archive.front() if one.head["parameters"] <= K.get("kshare", .3) * best.head["parameters"]]
-                self.archive = Archive(self.space.max_parameters)
-                self.archive.extend(small or kept[-1:])
-                record, improved = np.inf, spent
             if spent - improved > (0.1 if exact else K["patience"]) * budget:
                 break
             if spent >= next_guide:
                 next_guide = spent + budget / 40
                 self.space = guided(self.space, best, refiner.sample, self.rng)
-                donors = self.archive.candidates() + kept
+                donors = self.archive.candidates()
                 self.space = self.space._replace(donors=np.concatenate([donors[k].slots for k in self.rng.integers(len(donors), size=8)], dtype=SLOT))
                 clock.tell(spent / budget, f"best so far: {best.head['terms']} terms")
             if spent >= next_relink:
                 next_relink = spent + max(spent, 0.02 * budget) * K.get("conv", 0.7)
                 self._relink(refiner, workshop)
-            elif scouting < K["explore"] * spent:
-                self._breed(self.archive.scouts(int(K["batch"]) * 2, self.rng), self.space, refiner, workshop)
+            elif scouting < 0:
+                self._breed(self.archive.scouts(int(K["batch"]) * 2, self.rng), self.space._replace(lawlike=K["law1"]), refiner, workshop)
                 scouting += workshop.work - start - spent
             else:
                 self._breed(self.archive.leaders(int(K["batch"]), self.rng), self.space, refiner, workshop)
-        self.archive.extend(kept)
+                # A short formula, or one that is nearly exact, hints at a law that a better start would reach.
+                hint = best.head["parameters"] <= K.get("short", 14) or best.head["fitted_loss"] < 1e-5 * np.exp(refiner.null)
+                scouting -= (workshop.work - start - spent) * (K["explore1"] / (1 - K["explore1"]) if hint else K["explore"] / (1 - K["explore"]))
 
     def simplify(self, refiner: Refiner, workshop: Workshop) -> None:
         """Drop and snap what the best formula does not need, until nothing more helps."""
-        self._relink(refiner, workshop)
         stale = 0
         while stale < 2 and len(self.space.features):
             best = self.archive.best
             self._breed([best] * int(K["batch"]), self.space._replace(moves=SIMPLIFYING), refiner, workshop)
+            self._carry([one for one in self._closest(1) if one.head["link"] != IDENTITY], IDENTITY, refiner, workshop)
             stale = stale + 1 if self.archive.best.criterion > best.criterion - 0.01 else 0
 
     def _breed(self, parents: Sequence[Candidate], space: Space, refiner: Refiner, workshop: Workshop) -> None:
@@ -94,9 +89,16 @@ class Island:
 
     def _relink(self, refiner: Refiner, workshop: Workshop) -> None:
         """Try the best formula, those of one term and a few small ones under each of the other links."""
-        single = [candidate for candidate in self.archive.front() if candidate.head["terms"] == 1]
-        sources = [self.archive.best, *single[-3:], *self.archive.scouts(2, self.rng)]
+        sources = [self.archive.best, *self._closest(1), *self._closest(2), *self.archive.scouts(2, self.rng)]
         for link in self.links:
-            starts = [relinked(one, link) for one in sources if one.head["link"] != link and one.head["terms"]]
-            job = partial(refit, link=link, refiner=refiner, space=self.space, bars=self.archive.bars)
-            self.archive.extend(workshop.run(job, starts))
+            self._carry([one for one in sources if one.head["link"] != link and one.head["terms"]], link, refiner, workshop)
+
+    def _closest(self, units: int) -> list[Candidate]:
+        """Of the formulas with this many units, the closest fit, and the closest whose exponents are all held."""
+        found = [one for cell in self.archive.cells.values() for one in cell if one.head["units"] == units]
+        found.sort(key=lambda one: one.head["fitted_loss"])
+        return found[:1] + [one for one in found[1:] if one.head["columns"] == units][:1]
+
+    def _carry(self, sources: Sequence[Candidate], link: int, refiner: Refiner, workshop: Workshop) -> None:
+        job = partial(refit, link=link, refiner=refiner, space=self.space, bars=self.archive.bars)
+        self.archive.extend(workshop.run(job, [relinked(one, link, self.space) for one in sources]))

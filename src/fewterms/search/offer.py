@@ -11,9 +11,9 @@ from fewterms.kernels.chance import below, normal, uniform
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import NONE, Batch, Floats, Record, Records
 from fewterms.kernels.newton import copy_slots
-from fewterms.search.factors import BELL, POWER, POWER_AT_ZERO
+from fewterms.search.factors import BELL
 from fewterms.search.space import Space
-from fewterms.search.units import end_of, is_radial, move_to, start_of
+from fewterms.search.units import end_of, is_power, is_radial, move_to, start_of
 
 COMMON_EXPONENTS = (1.0, 1.0, 1.0, 1.0, 2.0, 2.0, -1.0, -1.0, -2.0, 0.5, -0.5, 3.0)
 NARROWEST_BELL, WIDEST_BELL = 0.07, 2.0  # in standard deviations of the column
@@ -115,6 +115,7 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
         _append_radial(head, parent, slots, unit, space, point)
         return
     donated = len(space.donors) > 0 and uniform(head) < DONATED
+    lawlike = uniform(head) < space.lawlike
     source = space.donors if donated else parent
     start = start_of(source, below(head, len(source)))
     end = end_of(source, len(source), start)
@@ -125,10 +126,57 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
             slots[head.count] = source[j]
             slots[head.count].fitted = False
             head.count += 1
-        fresh = 0 if donated and uniform(head) < 0.7 else _vary(head, slots, unit)
+        if lawlike:
+            _idealise(head, slots, unit, space)
+            fresh = below(head, 3)
+        else:
+            fresh = 0 if donated and uniform(head) < 0.7 else _vary(head, slots, unit)
     for _ in range(fresh):
-        if _append_factor(head, slots, unit, _draw(head, parent, space), space):
+        feature = _draw(head, parent, space)
+        if lawlike:
+            _multiply(head, slots, unit, feature, space)
+        elif _append_factor(head, slots, unit, feature, space):
             _start(head, slots, unit, space, point)
+
+
+@inner
+def _remove(head: Record, slots: Records, unit: int, j: int) -> None:
+    slots[unit].offset += slots[j].value * slots[j].centre
+    head.count -= 1
+    slots[j] = slots[head.count]
+
+
+@inner
+def _idealise(head: Record, slots: Records, unit: int, space: Space) -> None:
+    """Make the last unit a product of whole powers, as the terms of physical laws mostly are."""
+    for j in range(head.count - 1, unit, -1):
+        slot, record = slots[j], space.features[slots[j].feature]
+        whole = np.floor(slot.value / record.scale + 0.5) if is_power(record) else 0.0
+        if whole != 0:
+            move_to(slots[unit], slot, slot.value if slot.held else whole * record.scale)
+            slot.held = slot.held | (slot.value == whole * record.scale)
+        elif record.row != NONE:
+            _remove(head, slots, unit, j)
+
+
+@inner
+def _multiply(head: Record, slots: Records, unit: int, feature: int, space: Space) -> None:
+    """Multiply the last unit by a gate, or by a common power of this feature's column."""
+    if space.features[feature].gate == NONE:
+        while feature > 0 and space.features[feature - 1].column == space.features[feature].column:
+            feature -= 1  # a column's first feature is its power
+    record = space.features[feature]
+    if record.row != NONE and not is_power(record):
+        return
+    _append_factor(head, slots, unit, feature, space)
+    j = _find(head, slots, unit, feature, space)
+    if j != NONE and slots[j].feature == feature and record.row != NONE:
+        value = slots[j].value + COMMON_EXPONENTS[below(head, len(COMMON_EXPONENTS))] * record.scale
+        held = slots[j].held | (slots[j].value == 0)
+        move_to(slots[unit], slots[j], value)
+        slots[j].held = held & (slots[j].value == value)
+        if abs(value) < 1e-9 * record.scale:
+            _remove(head, slots, unit, j)
 
 
 @inner
@@ -141,9 +189,7 @@ def _vary(head: Record, slots: Records, unit: int) -> int:
         slots[place].held = False
         move_to(slots[unit], slots[place], slots[place].value + normal(head) * SPREAD)
         return 0
-    slots[unit].offset += slots[place].value * slots[place].centre
-    head.count -= 1
-    slots[place] = slots[head.count]
+    _remove(head, slots, unit, place)
     return int(uniform(head) < 0.4)
 
 
@@ -162,7 +208,7 @@ def _start(head: Record, slots: Records, unit: int, space: Space, point: Floats)
         move_to(lead, slot, -1 / width**2)
         move_to(lead, partner, 2 * point[partner.row] / width**2)
         lead.offset -= (point[partner.row] / width) ** 2
-    elif (record.kind == POWER) | (record.kind == POWER_AT_ZERO) and uniform(head) < COMMON:
+    elif is_power(record) and uniform(head) < COMMON:
         value = COMMON_EXPONENTS[below(head, len(COMMON_EXPONENTS))] * record.scale
         move_to(lead, slot, value)
         slot.held = slot.value == value and uniform(head) < HELD

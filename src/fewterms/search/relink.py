@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewterms.kernels.layout import ACTIVE, DONE, EXP, FAILED, IDENTITY, NONE, Batch, Records, Rows
+from fewterms.kernels.layout import ACTIVE, DONE, EXP, FAILED, IDENTITY, NONE, SLOT, Batch, Records, Rows
 from fewterms.search.archive import Candidate
 from fewterms.search.settle import settle
 from fewterms.search.space import Space
@@ -23,19 +23,40 @@ def refit(batch: Batch, link: int, refiner: Refiner, space: Space, bars: Records
     return refiner.finish(batch, space, bars)
 
 
-def relinked(source: Candidate, link: int) -> Candidate:
-    head, slots = np.array([source.head])[0], source.slots.copy()
-    old, new = POWER_OF_LINK[head["link"]], POWER_OF_LINK[link]
-    leads = slots["feature"] == NONE
-    if head["terms"] == 1 and old and new:  # a power of one unit is one unit
-        slots["value"][~leads] *= old / new
-        slots["offset"] *= old / new
-        slots["held"] = False
-    if link == EXP and head["terms"] == leads.sum():
-        slots = np.concatenate([slots[:1], slots])
-        slots[0]["value"] = slots[0]["offset"] = 0.0
+def relinked(source: Candidate, link: int, space: Space) -> Candidate:
+    """Units for the same function under another link, but for their coefficients.
+
+    To first order in the smaller units, ``(u + v)**q`` is ``u**q + q * u**(q - 1) * v``.
+    """
+    head, slots = np.array([source.head])[0], source.slots
+    starts = np.flatnonzero(slots["feature"] == NONE)
+    units = np.split(slots, starts[1:])
+    old, new, main = POWER_OF_LINK[head["link"]], POWER_OF_LINK[link], units[np.abs(slots["value"][starts]).argmax()]
+    if old and new and not main["times"].any() and not space.radial:
+        units = [_times_power(unit, main, old / new - 1, space) for unit in units]
+    if link == EXP and head["terms"] == len(units):
+        units.append(slots[:1].copy())
+        units[-1][["value", "offset"]] = 0.0
+    slots = np.concatenate(units, dtype=SLOT)[: space.max_slots + 1]  # one too many is enough to be turned away
     head["link"], head["count"] = link, len(slots)
-    return Candidate(0.0, head, slots)
+    return Candidate(np.inf, head, slots)
+
+
+def _times_power(unit: Records, other: Records, power: float, space: Space) -> Records:
+    """``unit * other**power``. Exponents stay held if they come out as whole numbers or halves."""
+    places, count = {feature: j for j, feature in enumerate(unit["feature"].tolist())}, len(unit)
+    product = np.concatenate([unit, other[1:]], dtype=SLOT)
+    product["offset"][0] += power * other["offset"][0]
+    for factor in other[1:]:
+        if (j := places.get(factor["feature"], count)) == count:
+            product[j], count = factor, count + 1
+            product[j]["value"] = 0.0
+        slot = product[j]
+        slot["value"] += power * factor["value"]
+        halves = 2 * slot["value"] / space.features[factor["feature"]]["scale"]
+        slot["held"] &= factor["held"] and abs(halves - round(halves)) < 1e-9
+    product = product[:count]
+    return product[(product["row"] == NONE) | (np.abs(product["value"]) > 1e-9)]
 
 
 def _anchored(rows: Rows, link: int) -> Rows:

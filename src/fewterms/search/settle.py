@@ -9,7 +9,7 @@ from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
 from fewterms.search.factors import POWER
 from fewterms.search.space import Space
-from fewterms.search.units import charge, end_of, is_number, move_to
+from fewterms.search.units import charge, end_of, is_number, is_power, move_to
 
 LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the target's size
 NEVER = 1e9
@@ -47,7 +47,7 @@ def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
 @inner
 def _price(head: Record, slots: Records, space: Space) -> None:
     head.parameters = head.columns = inputs = fragile = 0
-    head.cost = 0.0
+    head.cost, complexity = 0.0, float(head.units)
     for j in range(head.count):
         slot = slots[j]
         head.parameters += is_number(slot, space)
@@ -56,10 +56,11 @@ def _price(head: Record, slots: Records, space: Space) -> None:
         if slot.feature != NONE:
             record = space.features[slot.feature]
             inputs += _is_first_of_column(slots, j, space)
+            complexity += slot.fitted * (space.k[7] if is_power(record) else 1.0)
             fragile += record.fragile & ((slot.value <= 0) | (record.kind != POWER))
     n, size = space.rows, head.count - 1
-    head.caution = n * min(max(head.columns - space.k[0], 0) / space.k[1], 1)
-    head.spare = max(n - (head.columns - 1) * min(1.0, space.k[2] / n), 0.5)
+    head.caution = n * min(max(complexity - space.k[0], 0) / space.k[1], 1)
+    head.spare = max(n - max((head.columns - 1) * min(1.0, space.k[2] / n), space.k[8] * min(head.columns - 1, space.k[9])), 0.5)
     head.cost += space.input_charges[inputs] + space.k[3] * size * (size + 1) / max(n - size - 1, 0.5)
     head.cost += head.caution * (space.k[4] * fragile + space.k[5] * (EXP < head.link < SQUARE))
     if head.link != IDENTITY:  # a power of one unit is one unit, so under such a link it is only a step to a sum

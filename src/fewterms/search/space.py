@@ -29,6 +29,7 @@ class Space(NamedTuple):
     donors: Records  # slots of other good formulas, whose units a child may take
     moves: Records
     radial: float  # the share of trial units that are radial
+    lawlike: float  # the share that are products of whole powers
     # What is allowed.
     max_terms: int
     max_parameters: int
@@ -64,6 +65,7 @@ def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
         donors=np.zeros(0, SLOT),
         moves=WHOLE_UNITS if radial == 1 else MIXED,
         radial=radial,
+        lawlike=K["law0"],
         max_terms=settings.max_terms,
         max_parameters=most,
         max_slots=most + max(most // 2, 12),  # some slots are no number, such as a level

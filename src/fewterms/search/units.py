@@ -4,7 +4,7 @@ import numpy as np
 
 from fewterms.kernels.jit import inner
 from fewterms.kernels.layout import NONE, Record, Records
-from fewterms.search.factors import BELL, RADIUS
+from fewterms.search.factors import BELL, POWER, POWER_AT_ZERO, RADIUS
 from fewterms.search.space import Space
 
 FRACTION_CHARGES = (0.0, 1.2, 3.0, 4.0)  # for an exponent held at a whole number, a half, a third or a quarter
@@ -32,6 +32,12 @@ def end_of(slots: Records, count: int, unit: int) -> int:
 def is_radial(slots: Records, count: int, unit: int, space: Space) -> bool:
     last = slots[end_of(slots, count, unit) - 1].feature
     return last != NONE and space.features[last].kind == RADIUS
+
+
+@inner
+def is_power(record: Record) -> bool:
+    """Whether a feature is a real power of the column itself, and so may be held at a simple fraction."""
+    return (record.kind == POWER) | (record.kind == POWER_AT_ZERO)
 
 
 @inner
