@@ -1,7 +1,7 @@
 """The estimators of our own search. They validate, call and store."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, ClassVar
@@ -69,14 +69,14 @@ class _SearchRegressor(ModelRegressor):
             check_writable(Path(self.checkpoint))
         kinds, outer = self._family()
         shape = kinds, outer, int(self.max_terms), int(self.max_parameters), _rules(self.constraints, kinds, data)
-        settings = Settings(*shape, float(self.effort), self._seed(), effective_n_jobs(self.n_jobs), self.device)
+        threads = effective_n_jobs(self.n_jobs)
+        settings = Settings(*shape, float(self.effort), self._seed(), threads, self.device, self._method)
         start = self._start(data, shape)
         with progress_bar(self.verbose) as listener:
             clock = Clock(self.time_limit, listener)
-            chosen, found, self._progress = fit(data, self.loss, settings, clock, start, self._save)
+            chosen, front, self._progress = fit(data, self.loss, settings, clock, start, self._save)
         self.stopped_ = clock.stopped
-        front = [model.changed(fit=model.fit and replace(model.fit, method=self._method)) for model in found]
-        return front[found.index(chosen)], front
+        return chosen, front
 
     def _start(self, data: Data, shape: tuple[object, ...]) -> checkpoints.Checkpoint:
         """Where the search begins: at the end of the last fit, at the checkpoint, or from nothing."""

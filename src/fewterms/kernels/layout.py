@@ -75,6 +75,7 @@ HEAD = np.dtype(
         ("spare", "f8"),  # rows that are left to judge it by
         ("caution", "f8"),  # rows' worth of weight on its behaviour beyond the data
         ("fitted_loss", "f8"),  # on the real rows alone
+        ("risk", "f8"),  # what its behaviour on the probes adds to the criterion
         ("standing", "f8"),  # the objective, on the criterion's scale and with the cost
     ],
     align=True,

@@ -8,14 +8,15 @@ import numpy as np
 
 from fewterms.kernels.layout import Floats
 from fewterms.model import Input
-from fewterms.search.knobs import K
 
 POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, WHOLE, LEVEL, RADIUS = range(10)
 
-POWERS = (POWER, POWER_AT_ZERO, SHIFTED, WHOLE, LEVEL)
+REAL_POWERS = (POWER, POWER_AT_ZERO, SHIFTED)
+POWERS = (*REAL_POWERS, WHOLE, LEVEL)
 EVERY_FACTOR = (*POWERS, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM)
 RADIAL = (RADIUS,)
 
+NEAR_ZERO = 0.3, 0.04  # the least value of a column, as a share of the greatest
 LOG_OF_ZERO = -1e4  # for probe rows: a positive power gives 0 there, and a negative one overflows
 
 
@@ -44,11 +45,11 @@ def _log(x: Floats, _: Any = None) -> Floats:
 KINDS = {
     POWER: Kind(3.0, 0.0, _log),
     POWER_AT_ZERO: Kind(1.5, 0.0, lambda x, _: np.log(np.where(x > 0, x, 1)), lambda x, _: x > 0),
-    SHIFTED: Kind(1.5, 2.0, lambda x, shift: _log(x + shift)),
-    EXPONENTIAL: Kind(2.0, 1.5, lambda x, _: x),
-    BELL: Kind(1.5, 1.5, lambda x, centre: (x - centre[0]) ** 2 / centre[1] ** 2, rises=0),
-    ARRHENIUS: Kind(0.7, 3.0, lambda x, _: 1 / np.maximum(x, 1e-300), rises=-1),
-    LOGARITHM: Kind(0.5, 2.0, gate=_log),
+    SHIFTED: Kind(1.5, 5.0, lambda x, shift: _log(x + shift)),
+    EXPONENTIAL: Kind(2.0, 3.7, lambda x, _: x),
+    BELL: Kind(1.5, 3.7, lambda x, centre: ((x - centre[0]) / centre[1]) ** 2, rises=0),
+    ARRHENIUS: Kind(0.7, 7.5, lambda x, _: 1 / np.maximum(x, 1e-300), rises=-1),
+    LOGARITHM: Kind(0.5, 4.5, gate=_log),
     WHOLE: Kind(2.0, 0.0, gate=lambda x, _: x),
     LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0),
     RADIUS: Kind(0.0, 0.0, rises=0),
@@ -59,8 +60,7 @@ def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> lis
     """The factors that suit a column's values."""
     if column.levels is not None:
         return [Factor(LEVEL, index, level) for level in column.levels]
-    low, high = float(x.min()), float(x.max())
-    curved = bool(((x > low) & (x < high)).any())  # two values cannot tell one curve from another
+    low, high, curved = float(x.min()), float(x.max()), is_curved(x)
     found: list[tuple[int, Any]] = []
     if low > 0:
         found += [(POWER, None), (LOGARITHM, None), (ARRHENIUS, None)] if curved else [(POWER, None)]
@@ -83,10 +83,14 @@ def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> lis
     return [Factor(kind, index, detail) for kind, detail in found if kind in kinds]
 
 
-def might_reach_zero(x: Floats) -> bool:
-    """Whether a positive column comes near zero. One that is spread over decades, such as a mass, never gets there."""
-    x = x[:: len(x) // 4096 + 1]
-    return bool(x.min() < K.get("near", 0.3) * x.max() and not is_geometric(x))
+def is_curved(x: Floats) -> bool:
+    """Whether a column has over two values, and so can tell one curve from another."""
+    return bool(((x > x.min()) & (x < x.max())).any())
+
+
+def nearness_to_zero(x: Floats) -> int:
+    """1 if a positive column might reach zero, 2 if it nearly does. One spread over decades, such as a mass, won't."""
+    return 0 if is_geometric(x) else sum(x.min() < share * x.max() for share in NEAR_ZERO)
 
 
 def is_geometric(x: Floats) -> bool:

@@ -10,12 +10,12 @@ import numpy as np
 from fewterms.kernels.layout import NONE, Floats
 from fewterms.model.data import Data
 from fewterms.search import factors as kinds
-from fewterms.search.factors import KINDS, Factor, factors_of, might_reach_zero, moments, standard
-from fewterms.search.knobs import K
+from fewterms.search.factors import KINDS, Factor, factors_of, moments, nearness_to_zero, standard
 
+GLIMPSE = 16_384
 MOST_FEATURES = 100_000
 FLATTEST_BELL = 1e-3  # bells stay concave: the least curvature, in standard deviations of the column
-FLATTEST_RADIAL = 0.02  # a wider radial unit is a plane, whose centre would run away
+FLATTEST_RADIAL = 0.04  # a wider radial unit is a plane, whose centre would run away
 LEAST_POWER_AT_ZERO = 0.05  # 0**w needs a positive w
 
 FEATURE = np.dtype(
@@ -29,7 +29,7 @@ FEATURE = np.dtype(
         ("family", "i4"),  # a unit has at most one factor of a family
         ("direction", "i4"),  # 1 or -1: the sign that value * coefficient must keep under a monotone constraint
         ("signed", "?"),  # can be negative
-        ("fragile", "?"),  # its column might reach zero, where a negative value leaves it undefined
+        ("fragile", "i1"),  # how near its column comes to zero, where a negative value leaves it undefined
         ("axis", "?"),  # places the centre of a radial unit
         ("whole", "?"),  # its exponent must be a whole number
         ("scale", "f8"),  # value / scale is the number in the formula
@@ -64,9 +64,10 @@ class Features:
         self.rows: list[Row] = []
         self.columns = list(_informative(data))
         radial = kinds.RADIUS in allowed
+        glimpses = {index: _glimpse(data.columns[self.names[index]]) for index in self.columns}
         for index in self.columns:
             column = data.inputs[index]
-            found = factors_of(index, column, data.columns[column.name], allowed)
+            found = factors_of(index, column, glimpses[index], allowed)
             if radial and column.levels is None and Factor(kinds.EXPONENTIAL, index) not in found:
                 found.append(Factor(kinds.EXPONENTIAL, index))
             self.factors += found
@@ -75,7 +76,7 @@ class Features:
         self.axes = [i for i, factor in enumerate(self.factors) if radial and factor.kind == kinds.EXPONENTIAL]
         self.table = np.zeros(len(self.factors) + bool(self.axes), FEATURE)
         for index, factor in enumerate(self.factors):
-            self._describe(index, factor, data.columns[self.names[factor.column]])
+            self._describe(index, factor, glimpses[factor.column])
         self.table["axis"][self.axes] = True
         if kinds.EXPONENTIAL not in allowed:
             self.table["odds"][self.axes] = self.table["surcharge"][self.axes] = 0
@@ -83,7 +84,7 @@ class Features:
             last = len(self.factors)
             self.factors.append(Factor(kinds.RADIUS, NONE))
             self.table[last] = (kinds.RADIUS, NONE, len(self.rows), NONE, 0, NONE, last, 0, False, False, False, False, 1, -np.inf, 0, 0, 0)
-            self.table[last]["high"] = -FLATTEST_RADIAL / len(self.axes)
+            self.table[last]["high"] = -FLATTEST_RADIAL * min(1, 8 / len(self.axes))
 
     @property
     def count(self) -> int:
@@ -104,7 +105,7 @@ class Features:
         kind, name, record = KINDS[factor.kind], self.names[factor.column], self.table[index : index + 1]
         record[["kind", "column", "family"]] = factor.kind, factor.column, index
         record[["row", "gate", "partner", "low", "high", "scale"]] = NONE, NONE, NONE, -np.inf, np.inf, 1.0
-        record[["odds", "surcharge"]] = kind.odds, kind.surcharge * K["sur"]
+        record[["odds", "surcharge"]] = kind.odds, kind.surcharge
         sibling = index > 0 and self.factors[index - 1][:2] == factor[:2]
         if sibling:
             record["family"] = self.table[index - 1]["family"]
@@ -119,7 +120,7 @@ class Features:
                 self.rows.append(Row(name, kind.gate, factor.detail, 0.0, size or 1.0))
             record[["gate", "times"]] = len(self.rows) - 1, factor.detail if factor.kind == kinds.WHOLE else 1
         if factor.kind in (kinds.POWER, kinds.LOGARITHM, kinds.ARRHENIUS):
-            record["fragile"] = might_reach_zero(x)
+            record["fragile"] = nearness_to_zero(x)
         if factor.kind == kinds.LOGARITHM:
             record["family"] = index - 1  # it stands for a power, so it does not join one
         if factor.kind == kinds.BELL:
@@ -133,6 +134,14 @@ class Features:
             record[["odds", "surcharge", "signed"]] = kind.odds / 2**rarity, rarity, factor.detail % 2 and x.min() < 0
         elif factor.kind == kinds.LOGARITHM:
             record["signed"] = True
+
+
+def _glimpse(x: Any) -> Any:
+    """Enough of a column to describe it: evenly spread values, and its extremes."""
+    if len(x) < 2 * GLIMPSE:
+        return x
+    some = x[:: len(x) // GLIMPSE]
+    return some if x.dtype == object else np.append(some, [x.min(), x.max()])
 
 
 def _informative(data: Data) -> Iterator[int]:

@@ -10,6 +10,7 @@ from fewterms.model.assess import assess
 from fewterms.model.data import Data
 from fewterms.search import stages
 from fewterms.search.checkpoint import Checkpoint
+from fewterms.search.choose import choose
 from fewterms.search.clock import Clock
 from fewterms.search.constraints import Constraints
 from fewterms.search.factors import EVERY_FACTOR
@@ -19,7 +20,8 @@ from fewterms.search.settings import Settings
 PILOT_EFFORT = 0.08  # of each quick search that `diagnose` asks for; a clean table takes one or two
 PILOT_SIZE = 8, 32  # terms and parameters; that effort reaches no further
 PILOT_SHARE = 0.3  # of a time limit, for all of them
-FRONT_ROWS = 20_000  # formulas other than the choice are assessed on at most this many
+FINISHING, FINISHING_PER_ROW = 0.06, 1e-6  # seconds of a time limit that are kept for the choice and its record
+FRONT_ROWS = 10_000  # formulas other than the choice are assessed on at most this many
 
 
 class Result(NamedTuple):
@@ -41,20 +43,21 @@ def fit(
     loss, outliers = (start.loss, start.outliers) if start.state else diagnose(data, asked, quick)
     data, positions = without(data, outliers)
     search = Search(data, loss, settings, start.state)
+    clock.reserve = FINISHING + FINISHING_PER_ROW * len(data)
     with clock.interruptible():
         search.run(clock, lambda state: save(Checkpoint(start.fingerprint, loss, outliers, state)))
-    model, others = search.finish()
+    clock.share, clock.reserve = 1.0, 0.6 * clock.reserve
+    model, others = choose(search, clock)
     tried = max(1, len(search.features.columns))
     if len(data) <= FRONT_ROWS and search.rows is data:
-        model, *others = assess([model, *others], data, loss, "search", positions, tried)
+        model, *others = assess([model, *others], data, loss, settings.method, positions, tried)
     else:
         sample = stages.uniform(data, FRONT_ROWS)
         others = [other for other in others if not other.evaluate(sample.columns)[1]]
-        others = assess(others, sample, loss, "search", positions, tried) if others else []
-        (model,) = assess([model], data, loss, "search", positions, tried)
+        others = assess(others, sample, loss, settings.method, positions, tried) if others else []
+        (model,) = assess([model], data, loss, settings.method, positions, tried)
     front = sorted([model, *others], key=lambda one: one.n_parameters)
-    state = search.state._replace(candidates=search.island.archive.candidates())
-    return Result(model, front, Checkpoint(start.fingerprint, loss, outliers, state))
+    return Result(model, front, Checkpoint(start.fingerprint, loss, outliers, search.state))
 
 
 def rough(rows: Data, loss: Loss, seed: int, threads: int, clock: Clock) -> Model:
@@ -62,4 +65,4 @@ def rough(rows: Data, loss: Loss, seed: int, threads: int, clock: Clock) -> Mode
     pilot = Search(rows, loss, Settings(EVERY_FACTOR, True, *PILOT_SIZE, Constraints(), PILOT_EFFORT, seed, threads))
     with clock.interruptible():
         pilot.run(clock, share=PILOT_SHARE)
-    return pilot.best()
+    return pilot.model(pilot.island.archive.best)

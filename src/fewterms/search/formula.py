@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,36 +13,46 @@ from fewterms.model.data import Data
 from fewterms.model.operations import OUTER
 from fewterms.search import factors as kinds
 from fewterms.search.archive import Candidate
+from fewterms.search.features import Features, Row
 from fewterms.search.relink import POWER_OF_LINK
-from fewterms.search.features import Features
 
 # A factor gets a round reference, as in (x/x0)**w, if its typical logarithm is larger than this ...
 LARGE_POWER, LARGE_EXPONENTIAL, LARGE_ARRHENIUS = math.log(1e12), math.log(1e4), math.log(1e25)
-NARROW = 0.5  # ... though a power only if its exponent is free and log(x) varies by less than this,
-OVERFLOW = 400.0  # or if the unit's factors together come near the limits of a float
+NARROW, PLAIN = 0.5, 6  # ... though a power only if log(x) varies by less than this and it is no plain one,
+CROWDED = 400.0  # or if the unit's factors together come near the limits of a float
 FAR_CENTRE = 12.0  # a bell whose peak is more than exp(this) times its size on the data is written by its slope
+WRITABLE = 690.0  # the logarithm of the largest coefficient, and minus that of the smallest
+
+
+class Slot(NamedTuple):
+    value: float
+    offset: float
+    centre: float
+    low: float
+    high: float
+    feature: int
+    row: int
+    gate: int
+    times: int
+    held: bool
 
 
 def to_model(candidate: Candidate, features: Features, data: Data, scale: float) -> Model:
-    """The formula of a candidate that was fitted to ``y / scale``."""
-    link, slots = int(candidate.head["link"]), candidate.slots
-    starts = np.flatnonzero(slots["feature"] == NONE).tolist()
-    units = [slots[start:end].tolist() for start, end in zip(starts, [*starts[1:], len(slots)], strict=True)]
-    names = slots.dtype.names
-    units = [[dict(zip(names, slot, strict=True)) for slot in unit] for unit in units]
-    units.sort(key=lambda unit: (len(unit) > 1, -abs(unit[0]["value"])))
-    log_scale = 0.0 if link == EXP else math.log(scale) / POWER_OF_LINK[link]
-    parameters: list[Parameter] = []
-    terms = []
-    for number, unit in enumerate(units, start=len(units[0]) > 1):
-        term = _Term(features, number, unit)
-        lead = unit[0]
-        coefficient = lead["value"] * math.exp(min(lead["offset"] + log_scale + term.log_size, 700))
-        if link == EXP and len(unit) == 1:
-            coefficient += math.log(scale)
-        role = f"coefficient of term {number}" if number else "intercept"
-        signs = 0.0 if lead["low"] >= 0 else None, 0.0 if lead["high"] <= 0 else None
-        parameters += [Parameter(f"b{number}", coefficient, role, True, *signs), *term.parameters]
+    """The formula of a candidate that was fitted to ``y / scale``: the intercept, then the terms by their size."""
+    link, units = int(candidate.head["link"]), list[list[Slot]]()
+    for slot in map(Slot._make, candidate.slots[list(Slot._fields)].tolist()):
+        units += [[]] * (slot.feature == NONE)
+        units[-1].append(slot)
+    units.sort(key=lambda unit: (len(unit) > 1, -abs(unit[0].value)))
+    terms, parameters = [], list[Parameter]()
+    for number, (lead, *slots) in enumerate(units, start=len(units[0]) > 1):
+        term = _Term(features, number, slots)
+        log_size = lead.offset + term.log_size + (0.0 if link == EXP else math.log(scale) / POWER_OF_LINK[link])
+        value = lead.value * math.exp(log_size) if abs(log_size) < WRITABLE else math.nan
+        value += math.log(scale) if link == EXP and not slots else 0.0
+        role = f"coefficient of term {number}" if slots else "intercept"
+        signs = 0.0 if lead.low >= 0 else None, 0.0 if lead.high <= 0 else None
+        parameters += [Parameter(f"b{number}", value, role, True, *signs), *term.parameters]
         terms.append(product([Symbol(f"b{number}"), *term.factors]))
     return Model(data.target, data.inputs, total(terms), tuple(parameters), list(OUTER)[link])
 
@@ -50,116 +60,126 @@ def to_model(candidate: Candidate, features: Features, data: Data, scale: float)
 class _Term:
     """One unit's factors and their parameters. `log_size` gathers what they leave to the coefficient."""
 
-    def __init__(self, features: Features, number: int, unit: list[dict[str, Any]]) -> None:
-        self.features, self.number = features, number
+    def __init__(self, features: Features, number: int, slots: list[Slot]) -> None:
+        self.features, self.number, self.log_size = features, number, 0.0
+        self.slots = {slot.feature: slot for slot in sorted(slots, key=lambda slot: slot.feature)}
         self.parameters: list[Parameter] = []
-        self.log_size = 0.0
-        self.slots = {slot["feature"]: slot for slot in sorted(unit[1:], key=lambda slot: slot["feature"])}
-        self.crowded = sum(abs(self._typical(feature)) for feature in self.slots) > OVERFLOW
+        self.crowded = sum(abs(self._typical_log(slot)) for slot in slots) > CROWDED
         self.factors = list(self._factors())
 
-    def _typical(self, feature: int) -> float:
-        """The logarithm of a factor as written without a reference, at a typical row."""
-        slot, rows = self.slots[feature], self.features.rows
-        if slot["row"] == NONE:
-            return slot["times"] * math.log(rows[slot["gate"]].scale)
-        return slot["value"] * rows[slot["row"]].mean / rows[slot["row"]].scale if slot["row"] < len(rows) else 0.0
-
-    def _parameter(self, letter: str, role: str, name: str, value: float, free: bool = True, bounds: Any = (None, None)) -> Symbol:
-        symbol = f"{letter}{self.number}_{name}" if name else f"{letter}{self.number}"
-        role = f"{role} {name} in term {self.number}" if name else f"{role} term {self.number}"
-        self.parameters.append(Parameter(symbol, value, role, free, *bounds))
-        return Symbol(symbol)
+    def _typical_log(self, slot: Slot) -> float:
+        """Of a power that is written without a reference; 0 for other factors."""
+        kind, rows = self.features.factors[slot.feature].kind, self.features.rows
+        if kind == kinds.WHOLE:
+            return slot.times * math.log(rows[slot.gate].scale)
+        return slot.value * rows[slot.row].mean / rows[slot.row].scale if kind in kinds.REAL_POWERS else 0.0
 
     def _factors(self) -> Iterator[Expression]:
         features = self.features
-        radius = next((f for f in self.slots if features.factors[f].kind == kinds.RADIUS), None)
+        placed = {int(features.table["partner"][feature]) for feature in self.slots}  # they give a bell its centre
+        if features.axes and len(features.factors) - 1 in self.slots:
+            placed.update(features.axes)
         for feature, slot in self.slots.items():
             kind, column, detail = features.factors[feature]
             name = features.names[column]
-            if slot["times"]:
-                self.log_size -= slot["times"] * math.log(features.rows[slot["gate"]].scale)
-            if kind == kinds.LEVEL:
+            self.log_size -= slot.times * math.log(features.rows[slot.gate].scale) if slot.times else 0.0
+            if kind in kinds.REAL_POWERS:
+                yield self._power(slot, shift=detail)
+            elif kind == kinds.WHOLE:
+                yield self._whole_power(slot)
+            elif kind == kinds.LEVEL:
                 yield Level(name, detail)
             elif kind == kinds.LOGARITHM:
                 yield call("log", Column(name))
-            elif kind == kinds.WHOLE:
-                base: Expression = Column(name)
-                if self.crowded:
-                    reference = kinds.round_number(features.rows[slot["gate"]].scale)
-                    base, self.log_size = base / reference, self.log_size + detail * math.log(reference)
-                yield base if detail == 1 else base ** self._parameter("w", "exponent of", name, float(detail), False)
+            elif kind == kinds.ARRHENIUS:
+                yield self._arrhenius(slot)
+            elif kind == kinds.BELL:
+                yield from self._bell(slot, self.slots[feature - 1])
             elif kind == kinds.RADIUS:
                 yield self._radial(slot)
-            elif kind == kinds.BELL:
-                yield from self._bell(name, slot, self.slots[feature - 1])
-            elif kind == kinds.EXPONENTIAL:
-                if radius is None and not (feature + 1 in self.slots and features.factors[feature + 1].kind == kinds.BELL):
-                    yield self._exponential(name, slot, False)
-            elif kind == kinds.ARRHENIUS:
-                yield self._exponential(name, slot, True)
-            else:
-                yield self._power(name, slot, detail)
+            elif feature not in placed:
+                yield self._exponential(slot)
 
-    def _rate(self, slot: dict[str, Any]) -> tuple[Any, float, tuple[float | None, ...]]:
-        row = self.features.rows[slot["row"]]
-        bounds = tuple(float(f"{slot[end] / row.scale:.14g}") if math.isfinite(slot[end]) else None for end in ("low", "high"))
-        rate = slot["value"] / row.scale
-        return row, min(max(rate, -math.inf if bounds[0] is None else bounds[0]), math.inf if bounds[1] is None else bounds[1]), bounds
+    def _symbol(self, letter: str, role: str, column: str, value: float, *rest: bool | float | None) -> Symbol:
+        name = f"{letter}{self.number}_{column}" if column else f"{letter}{self.number}"
+        role = f"{role} {column} in term {self.number}" if column else f"{role} term {self.number}"
+        self.parameters.append(Parameter(name, value, role, *rest))  # type: ignore[arg-type]
+        return Symbol(name)
 
-    def _power(self, name: str, slot: dict[str, Any], shift: float | None) -> Expression:
-        row, exponent, bounds = self._rate(slot)
-        if slot["held"] and slot["low"] < slot["high"]:
-            exponent = float(Fraction(exponent).limit_denominator(12))
-        base: Expression = Column(name) if shift is None else Column(name) + shift
-        self.log_size -= exponent * row.mean
-        if self.crowded or (abs(exponent * row.mean) > LARGE_POWER and row.scale < NARROW and not (slot["held"] and abs(exponent) <= 6)):
-            reference = _reference(math.exp(row.mean), math.exp(row.mean) * min(1, 2 / abs(exponent or 1)))
+    def _rate(self, slot: Slot) -> tuple[Row, float, float | None, float | None]:
+        """A slot's feature row, and its value and bounds in the user's units."""
+        row = self.features.rows[slot.row]
+        low, high = _tidy(slot.low / row.scale), _tidy(slot.high / row.scale)
+        value = min(max(_tidy(slot.value / row.scale) if slot.held else slot.value / row.scale, low), high)
+        self.log_size -= value * row.mean
+        return row, value, low if math.isfinite(low) else None, high if math.isfinite(high) else None
+
+    def _power(self, slot: Slot, shift: float | None) -> Expression:
+        row, exponent, *bounds = self._rate(slot)
+        base: Expression = Column(row.name) if shift is None else Column(row.name) + shift
+        unwieldy = abs(exponent * row.mean) > LARGE_POWER and row.scale < NARROW
+        if self.crowded or (unwieldy and not (slot.held and abs(exponent) <= PLAIN)):
+            reference = _reference(math.exp(row.mean), math.exp(row.mean) * min(0.5, 2 / abs(exponent or 1)))
             base, self.log_size = base / reference, self.log_size + exponent * math.log(reference)
-        if slot["held"] and exponent == 1:
+        if slot.held and exponent == 1:
             return base
         letter, role = ("w", "exponent of") if shift is None else ("v", "exponent of shifted")
-        return base ** self._parameter(letter, role, name, exponent, not slot["held"], bounds)
+        return base ** self._symbol(letter, role, row.name, exponent, not slot.held, *bounds)
 
-    def _exponential(self, name: str, slot: dict[str, Any], inverse: bool) -> Expression:
-        row, rate, bounds = self._rate(slot)
-        x = Column(name)
-        symbol = self._parameter(*(("e", "Arrhenius constant of") if inverse else ("a", "rate of")), name, rate, True, bounds)
-        if abs(rate * row.mean) <= (LARGE_ARRHENIUS if inverse else LARGE_EXPONENTIAL):
-            self.log_size -= rate * row.mean
-            return call("exp", symbol / x if inverse else symbol * x)
-        if inverse:
-            reference = _reference(1 / row.mean, 4 / abs(rate * row.mean**2))
-            self.log_size += rate * (1 / reference - row.mean)
-            return call("exp", symbol * (1 / x - 1 / Number(reference)))
-        reference = _reference(row.mean, 4 / abs(rate))
-        self.log_size += rate * (reference - row.mean)
-        return call("exp", symbol * (x - reference))
+    def _whole_power(self, slot: Slot) -> Expression:
+        row = self.features.rows[slot.gate]
+        base: Expression = Column(row.name)
+        if self.crowded:
+            reference = kinds.round_number(row.scale)
+            base, self.log_size = base / reference, self.log_size + slot.times * math.log(reference)
+        return base if slot.times == 1 else base ** self._symbol("w", "exponent of", row.name, float(slot.times), False)
 
-    def _bell(self, name: str, slot: dict[str, Any], partner: dict[str, Any]) -> Iterator[Expression]:
+    def _exponential(self, slot: Slot) -> Expression:
+        row, rate, *bounds = self._rate(slot)
+        x: Expression = Column(row.name)
+        if abs(rate * row.mean) > LARGE_EXPONENTIAL:
+            reference = _reference(row.mean, 4 / abs(rate))
+            x, self.log_size = x - reference, self.log_size + rate * reference
+        return call("exp", self._symbol("a", "rate of", row.name, rate, True, *bounds) * x)
+
+    def _arrhenius(self, slot: Slot) -> Expression:
+        row, rate, *bounds = self._rate(slot)
+        symbol, x = self._symbol("e", "Arrhenius constant of", row.name, rate, True, *bounds), Column(row.name)
+        if abs(rate * row.mean) <= LARGE_ARRHENIUS:
+            return call("exp", symbol / x)
+        reference = _reference(1 / row.mean, 4 / abs(rate * row.mean) / row.mean)
+        self.log_size += rate / reference
+        return call("exp", symbol * (1 / x - 1 / Number(reference)))
+
+    def _bell(self, slot: Slot, partner: Slot) -> Iterator[Expression]:
         """``exp(a*z + q*z**2)`` is a bell of centre ``-a / 2q`` and width ``1 / sqrt(-q)``."""
-        row, a, q = self.features.rows[partner["row"]], partner["value"], slot["value"]
-        centre, x = -a / (2 * q), Column(name)
-        if -q * (centre - partner["centre"]) ** 2 > FAR_CENTRE:
-            reference = _reference(row.mean + partner["centre"] * row.scale, row.scale)
-            z = (reference - row.mean) / row.scale
+        row, a, q = self.features.rows[partner.row], partner.value, slot.value
+        if -q * (a / (2 * q) + partner.centre) ** 2 > FAR_CENTRE:
+            reference = _reference(row.mean + partner.centre * row.scale, row.scale)
+            z, distance = (reference - row.mean) / row.scale, Column(row.name) - reference
             self.log_size += a * z + q * z * z
-            yield call("exp", self._parameter("a", "rate of", name, (a + 2 * q * z) / row.scale) * (x - reference))
-            distance = x - reference
+            yield call("exp", self._symbol("a", "rate of", row.name, (a + 2 * q * z) / row.scale) * distance)
         else:
-            self.log_size -= q * centre**2
-            distance = x - self._parameter("c", "centre of", name, row.mean + centre * row.scale)
-        yield call("exp", -((distance / self._parameter("s", "width of", name, row.scale / math.sqrt(-q))) ** 2))
+            distance = self._from_centre(partner, q)
+        yield call("exp", -((distance / self._symbol("s", "width of", row.name, row.scale / math.sqrt(-q))) ** 2))
 
-    def _radial(self, slot: dict[str, Any]) -> Expression:
-        q, squares = slot["value"], []
-        for axis in self.features.axes:
-            row = self.features.rows[self.slots[axis]["row"]]
-            centre = -self.slots[axis]["value"] / (2 * q)
-            self.log_size -= q * centre**2
-            place = self._parameter("c", "centre of", row.name, row.mean + centre * row.scale)
-            squares.append(((Column(row.name) - place) / row.scale) ** 2)
-        return call("exp", -total(squares) / (2 * self._parameter("s", "width of", "", 1 / math.sqrt(-2 * q)) ** 2))
+    def _radial(self, slot: Slot) -> Expression:
+        axes = [self.slots[axis] for axis in self.features.axes]
+        squares = total((self._from_centre(axis, slot.value) / self.features.rows[axis.row].scale) ** 2 for axis in axes)
+        return call("exp", -squares / (2 * self._symbol("s", "width of", "", 1 / math.sqrt(-2 * slot.value)) ** 2))
+
+    def _from_centre(self, linear: Slot, curvature: float) -> Expression:
+        row, centre = self.features.rows[linear.row], -linear.value / (2 * curvature)
+        self.log_size -= curvature * centre**2
+        return Column(row.name) - self._symbol("c", "centre of", row.name, row.mean + centre * row.scale)
+
+
+def _tidy(value: float) -> float:
+    """An exponent or bound as it was before it was scaled and scaled back."""
+    if not np.isfinite(value):
+        return value
+    simple = float(Fraction(value).limit_denominator(1000))
+    return simple if abs(simple - value) <= 1e-9 * abs(value) else float(f"{value:.14g}")
 
 
 def _reference(value: float, within: float) -> float:

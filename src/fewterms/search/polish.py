@@ -8,10 +8,10 @@ import numpy as np
 from fewterms.kernels.devices import place
 from fewterms.kernels.layout import DONE, NONE, Batch, Rows, new_rows
 from fewterms.kernels.newton import advance
-from fewterms.model import Loss
-from fewterms.model.data import Data
 from fewterms.search.archive import Candidate
-from fewterms.search.features import Features
+from fewterms.search.clock import Clock
+from fewterms.search.run import Search
+from fewterms.search.sample import scaled_threshold
 from fewterms.search.space import Space
 from fewterms.search.refine import Refiner
 from fewterms.search.workshop import Workshop
@@ -34,17 +34,16 @@ def polish(candidates: Sequence[Candidate], refiner: Refiner, space: Space, work
     return [new if new.criterion < old.criterion + LEEWAY else old for old, new in pairs]
 
 
-def on_all_rows(
-    batch: Batch, refiner: Refiner, features: Features, data: Data, loss: Loss, scale: float
-) -> list[Candidate]:
+def on_all_rows(batch: Batch, search: Search, clock: Clock) -> list[Candidate]:
     """Refine a batch of one candidate on a table too long to hold as features, which are made chunk by chunk."""
+    refiner, features, data, loss, scale = search.refiner, search.features, search.data, search.loss, search.scale
     head, slots = batch.heads[0], batch.slots[0, : batch.heads[0]["count"]]
     original = slots[["row", "gate"]].copy()
     wanted = np.setdiff1d(np.union1d(slots["row"], slots["gate"]), [NONE])
     for field in ("row", "gate"):
         slots[field] = np.where(slots[field] == NONE, NONE, np.searchsorted(wanted, slots[field]))
     mean = 1.0 if data.weights is None else data.weights.mean()
-    threshold = np.inf if loss.threshold is None else loss.threshold / (1.0 if loss.log else scale)
+    threshold = scaled_threshold(loss, scale)
 
     def chunks() -> Iterator[Rows]:
         for start in range(0, len(data), CHUNK_ROWS):
@@ -59,6 +58,6 @@ def on_all_rows(
     while active:
         for index, rows in enumerate(chunks()):
             refiner.backend.normal_equations(place(rows, refiner.device), batch, index == 0)
-        active = advance(batch, rules) > 0
+        active = advance(batch, rules._replace(iterations=1) if clock.is_up() else rules) > 0
     slots[["row", "gate"]] = original
     return [Candidate(-np.inf, np.array([head])[0], slots.copy())] if head["state"] == DONE else []

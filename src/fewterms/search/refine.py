@@ -98,14 +98,14 @@ class Refiner:
         heads, probes = batch.heads, self.probes.target.size
         invert(batch, rules)
         self.backend.scores(self.probes, batch)
-        risk = K["swing"] * np.log1p(heads["swing"] / probes) + K["stray"] * heads["caution"] * heads["stray"] / probes
+        heads["risk"] = K["swing"] * np.log1p(heads["swing"] / probes) + K["stray"] * heads["caution"] * heads["stray"] / probes
         self.backend.scores(self.whole, batch)
         heads["fitted_loss"] = heads["loss"]
         heads["standing"] = heads["spare"] * (heads["objective"] / rules.rows - self.null) + heads["cost"]
         heads["work"][kept] += self.pass_work(heads["columns"][kept])
         own = heads[kept]
         held_out = np.maximum(own["held_out"], self._held_out_in_folds(batch, kept)) if self.folds else own["held_out"]
-        return (own["spare"] * (np.log(held_out + rules.floor) - self.null) + own["cost"] + risk[kept]).tolist()
+        return (own["spare"] * (np.log(held_out + rules.floor) - self.null) + own["cost"] + own["risk"]).tolist()
 
     def _held_out_in_folds(self, batch: Batch, kept: Any) -> Floats:
         """The loss of each fold when the linearised fit is made without it, from the folds' own normal equations."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fewterms.kernels.devices import place
 from fewterms.kernels.layout import ACTIVE, DONE, EXP, FAILED, IDENTITY, NONE, SLOT, Batch, Records, Rows
 from fewterms.search.archive import Candidate
 from fewterms.search.settle import settle
@@ -18,7 +19,7 @@ def refit(batch: Batch, link: int, refiner: Refiner, space: Space, bars: Records
     settle(batch, space, False)
     heads["link"], heads["bar"] = IDENTITY, np.inf
     rules = refiner.rules._replace(linear=True, iterations=ANCHORED_ITERATIONS)
-    refiner.refine(batch, _anchored(refiner.whole, link), rules)
+    refiner.refine(batch, place(_anchored(refiner.sample.whole, link), refiner.device), rules)
     heads["link"], heads["state"] = link, np.where(heads["state"] == DONE, ACTIVE, FAILED)
     return refiner.finish(batch, space, bars)
 

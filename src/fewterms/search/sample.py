@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from fewterms.kernels.layout import Floats, Rows, new_rows
+from fewterms.kernels.layout import Rows, new_rows
 from fewterms.model import Loss
 from fewterms.model.data import Data
 from fewterms.model.repeats import distinct_rows
-from fewterms.search.factors import is_geometric, moments
+from fewterms.search.factors import moments
 from fewterms.search.features import Features
-from fewterms.search.knobs import K
+from fewterms.search.probes import probes_of
 
 FOLDS = 12  # groups are held out in this many parts
+CLASS_VALUES, CLASS_ROWS = 4, 10  # columns of so few values, with so many rows of each combination, make classes
+TAME = 2.0  # a probe strays once it is this many of the target's standard deviations from its row
 
 
 def target_scale(data: Data, loss: Loss) -> float:
@@ -22,17 +24,23 @@ def target_scale(data: Data, loss: Loss) -> float:
     return float(np.exp(np.log(data.y).mean())) if loss.log else math.hypot(*moments(data.y)) or 1.0
 
 
+def scaled_threshold(loss: Loss, scale: float) -> float:
+    return np.inf if loss.threshold is None else loss.threshold / (1.0 if loss.log else scale)
+
+
 class Sample:
-    """Training rows as the kernels read them. Weights add up to `rows`, the number of independent observations."""
+    """Training rows as the kernels read them. Weights add up to `rows`, the number of independent observations.
+
+    Rows with the same inputs may share an error, so they count as one, with their mean as the target.
+    """
 
     def __init__(self, data: Data, features: Features, loss: Loss, scale: float) -> None:
         columns = {features.names[index]: data.columns[features.names[index]] for index in features.columns}
-        target = loss.scale(data.y / scale)
+        target, groups = loss.scale(data.y / scale), data.groups
         weight = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
-        groups = data.groups
         first, repeats = distinct_rows(columns, len(data))
-        self.distinct = len(first)
-        if groups is None and len(first) < len(data) and not _are_classes(columns, len(data) / len(first)):
+        classes = len(first) < len(data) and _are_classes(columns, len(data) / len(first))
+        if groups is None and len(first) < len(data) and not classes:
             if loss.huber:  # a mean would hide a wild value among its repeats
                 groups = repeats
             else:
@@ -43,28 +51,28 @@ class Sample:
         least = min(effects.values(), default=1.0)
         self.design_effects = {name: effect / least for name, effect in effects.items()}
         self.rows = max(1.0, len(target) / least)
-        weight = weight * (self.rows / weight.sum())
-        mean = float(np.average(target, weights=weight))
-        self.variance = float(np.average((target - mean) ** 2, weights=weight))
-        threshold = np.inf if loss.threshold is None else loss.threshold / (1.0 if loss.log else scale) / math.sqrt(least)
+        # A formula needs fewer parameters than distinct rows, but each class may have its own mean.
+        self.most_parameters = max(1, len(first) - (not classes))
+        self.variance = float(np.average((target - np.average(target, weights=weight)) ** 2, weights=weight))
+        weight, threshold = weight * (self.rows / weight.sum()), scaled_threshold(loss, scale) / math.sqrt(least)
 
         def laid_out(rows: Any) -> Rows:
             chosen = {name: values[rows] for name, values in columns.items()}
             return new_rows(features.values(chosen), features.count, target[rows], weight[rows], loss.log, threshold)
 
-        self.whole = laid_out(slice(None))
         rng = np.random.default_rng(0)  # a formula's score depends on the data alone, so that a search can resume
+        self.whole = laid_out(slice(None))
         self.folds = [] if groups is None else [laid_out(rows) for rows in _folds(groups, rng)]
-        probes, near = _probes(columns, len(target), rng)
-        count = len(near)
-        self.probes = new_rows(features.values(probes), features.count, target[near], np.full(count, 1 / (K.get("span", 2) ** 2 * self.variance + 1e-20)), loss.log, np.inf)._replace(probes=True)
+        probes, near = probes_of(columns, len(target), rng)
+        pull = np.full(len(near), 1 / (TAME**2 * self.variance + 1e-20))
+        self.probes = new_rows(features.values(probes), features.count, target[near], pull, loss.log, np.inf)
+        self.probes = self.probes._replace(probes=True)
 
 
 def _are_classes(columns: Mapping[str, Any], repeats: float) -> bool:
     """Whether the distinct rows are classes that new rows will fall in too, not conditions measured several times."""
-    if all(x.dtype == object for x in columns.values()):
-        return True
-    return repeats >= 10 and all(x.dtype == object or len(np.unique(x)) <= 4 for x in columns.values())
+    numeric = [x for x in columns.values() if x.dtype != object]
+    return not numeric or (repeats >= CLASS_ROWS and all(len(np.unique(x)) <= CLASS_VALUES for x in numeric))
 
 
 def _design_effect(x: Any, groups: Any) -> float:
@@ -78,36 +86,7 @@ def _design_effect(x: Any, groups: Any) -> float:
 
 
 def _folds(groups: Any, rng: np.random.Generator) -> list[Any]:
+    """The rows of each fold. One group alone cannot be held out."""
     names, groups = np.unique(groups, return_inverse=True)
     fold = (rng.permutation(len(names)) % FOLDS)[groups]
-    return [np.flatnonzero(fold == k) for k in np.unique(fold)]
-
-
-def _probes(columns: Mapping[str, Any], rows: int, rng: np.random.Generator) -> tuple[dict[str, Any], Any]:
-    """Inputs such as the next table might hold, and the row that each starts from.
-
-    Most lie on the line through two rows, between them or beyond; the rest take one column past its range.
-    """
-    count, probes = 16 * int(np.clip(rows * K.get("pshare", .25), K.get("pmin", 128), 512) // 16), {}
-    near, far = rng.integers(rows, size=(2, count))
-    ends = [end(x) for x in columns.values() if x.dtype != object for end in (np.argmin, np.argmax)]
-    if ends:
-        near[: count // 4] = np.resize(rng.permutation(ends), count // 4)
-    reach = rng.uniform(-0.5, K["reach"], count)
-    pushed = np.where(rng.random(count) < K.get("push", 0.3), rng.permutation(count) % max(1, len(columns)), -1)
-    reach[pushed >= 0] = 0
-    for index, (name, x) in enumerate(columns.items()):
-        if x.dtype == object or not ((x > x.min()) & (x < x.max())).any():
-            probes[name] = np.where(rng.random(count) < 0.2, x[far], x[near])
-            continue
-        low, high, own = x.min(), x.max(), pushed == index
-        up = rng.random(count) < 0.5
-        a, b = np.where(own, np.where(up, high, low), x[near]), np.where(own, np.where(up, low, high), x[far])
-        t = np.where(own, rng.uniform(0, K.get("preach", 0.6), count), reach)
-        with np.errstate(all="ignore"):
-            values = a + t * (a - b)
-            if low > 0:
-                geometric = a * (a / b) ** t
-                values = geometric if is_geometric(x) else np.where(values < a, np.maximum(values, geometric), values)
-        probes[name] = np.maximum(values, 0) if low == 0 else values
-    return probes, near
+    return [np.flatnonzero(fold == k) for k in np.unique(fold)] if len(names) > 1 else []

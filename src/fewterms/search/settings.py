@@ -16,3 +16,4 @@ class Settings:
     seed: int
     threads: int = 1
     device: str = "cpu"
+    method: str = "formula"  # the name in the record of the fit

@@ -46,7 +46,7 @@ def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
 
 @inner
 def _price(head: Record, slots: Records, space: Space) -> None:
-    head.parameters = head.columns = inputs = fragile = 0
+    head.parameters = head.columns = inputs = fragile = brink = 0
     head.cost, complexity = 0.0, float(head.units)
     for j in range(head.count):
         slot = slots[j]
@@ -57,12 +57,14 @@ def _price(head: Record, slots: Records, space: Space) -> None:
             record = space.features[slot.feature]
             inputs += _is_first_of_column(slots, j, space)
             complexity += slot.fitted * (space.k[7] if is_power(record) else 1.0)
-            fragile += record.fragile & ((slot.value <= 0) | (record.kind != POWER))
-    n, size = space.rows, head.count - 1
-    head.caution = n * min(max(complexity - space.k[0], 0) / space.k[1], 1)
-    head.spare = max(n - max((head.columns - 1) * min(1.0, space.k[2] / n), space.k[8] * min(head.columns - 1, space.k[9])), 0.5)
+            undefined = record.fragile * ((slot.value <= 0) | (record.kind != POWER))
+            fragile, brink = fragile + (undefined > 0), brink + (undefined > 1)
+    n, size, used = space.rows, head.count - 1, (head.columns + head.count) / 2 - 1
+    head.caution = min(n, 3000 * math.sqrt(3000 / n)) * min(max(complexity - space.k[0], 0) / space.k[1], 1)
+    head.spare = max(n - max(used * min(1.0, space.k[2] / n), space.k[8] * min(used, space.k[9])), 0.5)
     head.cost += space.input_charges[inputs] + space.k[3] * size * (size + 1) / max(n - size - 1, 0.5)
     head.cost += head.caution * (space.k[4] * fragile + space.k[5] * (EXP < head.link < SQUARE))
+    head.cost += 0.04 * min(n, 200) * brink
     if head.link != IDENTITY:  # a power of one unit is one unit, so under such a link it is only a step to a sum
         head.cost += space.k[6] * (head.count if head.units == 1 else 1)
     if head.terms == 0 and not space.intercept:

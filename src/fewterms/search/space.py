@@ -46,16 +46,20 @@ class Space(NamedTuple):
     input_charges: Floats  # for using 0, 1, 2, ... of the columns
     k: Floats
 
+    def is_empty(self) -> bool:
+        return not (self.radial or self.odds.any())
+
 
 def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
     constraints, table, width = settings.constraints, features.table.copy(), len(features.columns)
     _constrain(table, features, constraints)
+    table["surcharge"] *= K["sur"]
     radial = 0.0 if not features.axes else RADIAL_SHARE if kinds.EXPONENTIAL in settings.kinds else 1.0
     fit_charge = K.get("rfit", 2.0) if radial == 1 else max(K["cmin"], K["a"] * math.log(sample.rows) - 1)
     pick_charge = K["pick"] * math.log(max(1, width))
     for name, effect in sample.design_effects.items():
         table["surcharge"][table["column"] == features.names.index(name)] += (effect - 1) * (fit_charge + pick_charge)
-    most = max(1, min(settings.max_parameters, sample.distinct - 1, 1 + settings.max_terms * (1 + len(table))))
+    most = min(settings.max_parameters, sample.most_parameters, 1 + settings.max_terms * (1 + len(table)))
     used = np.minimum(np.arange(width + 1), width / 2)
     subsets = gammaln(width + 1) - gammaln(used + 1) - gammaln(width - used + 1)  # the log of how many there are
     return Space(

@@ -1,0 +1,102 @@
+"""One island's loop: pick parents, vary, refine, keep.
+
+Leaders climb on from the best formulas. Scouts try small formulas under every link, which is cheap and is how a
+law is found when the leaders have settled on an approximation of it.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from fewterms.kernels.layout import HEAD, IDENTITY
+from fewterms.search.archive import Archive, Candidate
+from fewterms.search.clock import Clock
+from fewterms.search.guide import guided
+from fewterms.search.knobs import K
+from fewterms.search.moves import SIMPLIFYING
+from fewterms.search.refine import Refiner
+from fewterms.search.relink import refit, relinked
+from fewterms.search.space import Space
+from fewterms.search.workshop import Workshop
+
+LEADERS, SCOUTS = 12, 24  # parents in one generation
+GENERATION_WORK = 200_000  # nanoseconds of Python for each
+GAIN = 3.0  # a smaller fall of the criterion is no progress
+PATIENCE, PATIENCE_IF_EXACT = 0.5, 0.1  # the share of the budget that may pass without progress
+GUIDES = 40  # how often in a budget the proposals are aimed afresh
+FIRST_RELINK, RELINK_GROWTH = 0.004, 2.0  # a share of the budget, and how the work grows from one to the next
+SCOUTING, SCOUTING_FOR_A_LAW = 0.25, 1.5  # the scouts' work, beside the leaders'
+SHORT, NEARLY_EXACT = 16, 1e-5  # a best formula with so few parameters, or so small a share of the loss, hints at a law
+SCOUTS_LAWLIKE = 0.5
+
+
+class Island:
+    """An archive, and the random stream that feeds it."""
+
+    def __init__(self, space: Space, links: Sequence[int], seed: Sequence[int]) -> None:
+        self.space, self.links, self.rng = space, links, np.random.default_rng(seed)
+        self.archive = Archive(space.max_parameters)
+
+    def admit(self, candidates: Sequence[Candidate], refiner: Refiner, workshop: Workshop) -> None:
+        """Refine and score candidates from elsewhere."""
+        self.archive.extend(workshop.run(partial(refiner.finish, space=self.space), candidates))
+
+    def evolve(self, refiner: Refiner, workshop: Workshop, budget: float, clock: Clock) -> None:
+        """Spend up to `budget` nanoseconds of work, and less if the best formula stops improving."""
+        start, record, improved, owed = workshop.work, math.inf, 0, 0.0
+        next_guide, next_relink = 0.0, FIRST_RELINK * budget
+        while (spent := workshop.work - start) < budget and not self.space.is_empty() and not clock.is_up():
+            best = self.archive.best
+            if best.criterion < record - GAIN:
+                record, improved = best.criterion, spent
+            if spent - improved > (PATIENCE_IF_EXACT if best.loss < refiner.rules.floor else PATIENCE) * budget:
+                break
+            if spent >= next_guide:
+                next_guide = spent + budget / GUIDES
+                self.space = guided(self.space, self.archive, refiner.sample, self.rng)
+                clock.tell(spent / budget, f"best so far: {best.size} parameters")
+            if spent >= next_relink:
+                self._relink(refiner, workshop)
+                next_relink = max(workshop.work - start, 0.01 * budget) * RELINK_GROWTH
+            elif owed > 0:
+                space = self.space._replace(lawlike=SCOUTS_LAWLIKE)
+                owed -= self._breed(self.archive.scouts(SCOUTS, self.rng), space, refiner, workshop)
+            else:
+                hint = best.size <= SHORT or best.loss < NEARLY_EXACT * math.exp(refiner.null)
+                work = self._breed(self.archive.leaders(LEADERS, self.rng), self.space, refiner, workshop)
+                owed += work * (SCOUTING_FOR_A_LAW if hint else SCOUTING)
+
+    def simplify(self, refiner: Refiner, workshop: Workshop, clock: Clock) -> None:
+        """Drop and snap what the best formula does not need, until two generations in a row do not help."""
+        stale, space = 0, self.space._replace(moves=SIMPLIFYING)
+        while stale < 2 and not space.is_empty():
+            best = self.archive.best
+            self._breed([best] * LEADERS, space, refiner, workshop)
+            self._carry(self.archive.closest(1), IDENTITY, refiner, workshop)
+            stale = 0 if self.archive.best.criterion < best.criterion - 0.01 else stale + 1
+            stale += 2 * clock.is_up()
+
+    def _breed(self, parents: Sequence[Candidate], space: Space, refiner: Refiner, workshop: Workshop) -> int:
+        """One generation, and the work it took."""
+        heads, before = np.zeros(len(parents), HEAD), workshop.work
+        for k, parent in enumerate(parents):
+            heads[k] = parent.head
+        heads["seed"] = self.rng.integers(2**63, size=len(parents))
+        seeded = [Candidate(parent.criterion, head, parent.slots) for parent, head in zip(parents, heads, strict=True)]
+        self.archive.extend(workshop.run(partial(refiner.breed, space=space, bars=self.archive.bars), seeded))
+        workshop.work += GENERATION_WORK
+        return workshop.work - before
+
+    def _relink(self, refiner: Refiner, workshop: Workshop) -> None:
+        """Try the best formula and a few small ones under each of the other links."""
+        archive = self.archive
+        sources = [archive.best, *archive.closest(1), *archive.closest(2), *archive.scouts(2, self.rng)]
+        for link in self.links:
+            self._carry(sources, link, refiner, workshop)
+
+    def _carry(self, sources: Sequence[Candidate], link: int, refiner: Refiner, workshop: Workshop) -> None:
+        starts = [relinked(one, link, self.space) for one in sources if one.head["link"] != link and one.head["terms"]]
+        job = partial(refit, link=link, refiner=refiner, space=self.space, bars=self.archive.bars)
+        self.archive.extend(workshop.run(job, starts))
