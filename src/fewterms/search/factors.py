@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewterms.kernels.layout import Floats
-from fewterms.model import Input
+from fewterms.model import Column, Expression, Input, Level, call
 
 POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, WHOLE, LEVEL, RADIUS = range(10)
 
@@ -36,6 +36,7 @@ class Kind(NamedTuple):
     exponent: Callable[[Floats, Any], Floats] | None = None
     gate: Callable[[Any, Any], Any] | None = None
     rises: int = 1  # with x, for a positive value or coefficient: 1, -1, or 0 if it does neither throughout
+    written: Callable[[Column, Any], Expression] | None = None  # the exponent or the gate, if it needs no rearranging
 
 
 def _log(x: Floats, _: Any = None) -> Floats:
@@ -49,9 +50,9 @@ KINDS = {
     EXPONENTIAL: Kind(2.0, 3.7, lambda x, _: x),
     BELL: Kind(1.5, 3.7, lambda x, centre: ((x - centre[0]) / centre[1]) ** 2, rises=0),
     ARRHENIUS: Kind(0.7, 7.5, lambda x, _: 1 / np.maximum(x, 1e-300), rises=-1),
-    LOGARITHM: Kind(0.5, 4.5, gate=_log),
+    LOGARITHM: Kind(0.5, 4.5, gate=_log, written=lambda x, _: call("log", x)),
     WHOLE: Kind(2.0, 0.0, gate=lambda x, _: x),
-    LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0),
+    LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0, written=lambda x, level: Level(x.column, level)),
     RADIUS: Kind(0.0, 0.0, rises=0),
 }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewterms.kernels.layout import EXP, NONE
-from fewterms.model import Column, Expression, Level, Model, Number, Parameter, Symbol, call, product, total
+from fewterms.model import Column, Expression, Model, Number, Parameter, Symbol, call, product, total
 from fewterms.model.data import Data
 from fewterms.model.operations import OUTER
 from fewterms.search import factors as kinds
@@ -87,10 +87,8 @@ class _Term:
                 yield self._power(slot, shift=detail)
             elif kind == kinds.WHOLE:
                 yield self._whole_power(slot)
-            elif kind == kinds.LEVEL:
-                yield Level(name, detail)
-            elif kind == kinds.LOGARITHM:
-                yield call("log", Column(name))
+            elif (written := kinds.KINDS[kind].written) is not None:
+                yield self._as_written(slot, name, written(Column(name), detail))
             elif kind == kinds.ARRHENIUS:
                 yield self._arrhenius(slot)
             elif kind == kinds.BELL:
@@ -113,6 +111,12 @@ class _Term:
         value = min(max(_tidy(slot.value / row.scale) if slot.held else slot.value / row.scale, low), high)
         self.log_size -= value * row.mean
         return row, value, low if math.isfinite(low) else None, high if math.isfinite(high) else None
+
+    def _as_written(self, slot: Slot, name: str, part: Expression) -> Expression:
+        if slot.row == NONE:
+            return part
+        _, rate, *bounds = self._rate(slot)
+        return call("exp", self._symbol(f"k{slot.feature}_", "rate of", name, rate, True, *bounds) * part)
 
     def _power(self, slot: Slot, shift: float | None) -> Expression:
         row, exponent, *bounds = self._rate(slot)
