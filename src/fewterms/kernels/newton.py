@@ -73,6 +73,7 @@ def _advance(head: Record, slots: Records, best: Records, gram: Floats, normal: 
     solve(size, slots, solver, normal)
     promised = 0.0
     for a in range(size):
+        solver.step[a] /= max(1.0, head.damping)  # damping spares the coefficients, which overshoot under a link
         promised += solver.step[a] * (normal[a, size] - _pull(head, slots, solver.slot[a], noise, rules))
     promised = -rules.rows * math.log(1 - min(promised / (noise * rules.rows), 1 - 1e-9))
     hopeless = not first and head.objective - HOPE * max(promised, gained) > head.bar
@@ -235,7 +236,16 @@ def sweep_if_independent(matrix: Floats, size: int, a: int, normal: Floats) -> N
 
 
 @inner
+def has_room(slot: Record, step: float) -> bool:
+    """Whether a slot's bounds let it move this way."""
+    return slot.value < slot.high if step > 0 else slot.value > slot.low
+
+
+@inner
 def solve(size: int, slots: Records, solver: Solver, normal: Floats) -> None:
+    """The step within the bounds. What the gradient presses against a bound stays out, or it would drag others there."""
+    for a in range(size):
+        solver.matrix[a, a] *= has_room(slots[solver.slot[a]], solver.matrix[a, size])
     for a in range(size):
         solver.step[a] = 0.0
         sweep_if_independent(solver.matrix, size, a, normal)

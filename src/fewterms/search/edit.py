@@ -16,6 +16,7 @@ from fewterms.kernels.newton import (
     Rules,
     bounded_step,
     condition,
+    has_room,
     is_independent,
     regularise,
     scale_by_coefficients,
@@ -101,7 +102,7 @@ def _add(bench: Bench, space: Space, least: float) -> bool:
         if slot.feature == NONE:
             for i in range(j, end_of(slots, head.count, j)):
                 price += charge(slots[i], space) * UNIT_DISCOUNT
-        elif slots[start_of(slots, j)].trial or not _has_room(slot, step):
+        elif slots[start_of(slots, j)].trial or not has_room(slot, step):
             continue
         else:
             price = charge(slot, space) if slot.trial else space.fit_charge
@@ -121,12 +122,6 @@ def _add(bench: Bench, space: Space, least: float) -> bool:
             break
     _count(head, slots, space)
     return True
-
-
-@inner
-def _has_room(slot: Record, step: float) -> bool:
-    """Whether a factor's bounds let it move this way."""
-    return slot.value < slot.high if step > 0 else slot.value > slot.low
 
 
 @inner
