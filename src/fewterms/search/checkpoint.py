@@ -1,16 +1,17 @@
 """A search's progress as plain arrays, for `warm_start` and for a file that outlives the process."""
 
 import hashlib
+import io
 import zipfile
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from fewterms.atomic import replacing
 from fewterms.kernels import jit
-from fewterms.kernels.layout import HEAD, SLOT
+from fewterms.kernels.layout import HEAD, SLOT, Records
 from fewterms.model import Loss
 from fewterms.model.data import Data
 from fewterms.search.archive import Candidate
@@ -42,18 +43,25 @@ def load(path: str | PathLike[str], expected: str) -> Checkpoint:
     """The checkpoint at a path, or an empty one if there is no file yet."""
     if not Path(path).exists():
         return Checkpoint(expected)
-    try:
-        with zipfile.ZipFile(path), np.load(path) as arrays:  # the archive's checksums catch a damaged file
-            found, heads, slots = str(arrays["fingerprint"]), arrays["heads"], arrays["slots"]
-            (log, huber, threshold), (stage, effort) = arrays["loss"].tolist(), arrays["progress"].tolist()
-            outliers = tuple(arrays["outliers"].tolist())
-    except (zipfile.BadZipFile, KeyError, ValueError):
-        raise ValueError(f"{path} is not a fewterms checkpoint; name another file") from None
-    if found != expected:
+    with Path(path).open("rb") as file:
+        try:
+            found, heads, slots, loss, progress, outliers = _arrays(file)
+        except Exception:  # a damaged archive raises errors of many classes, one for each field that it can lie in
+            raise ValueError(f"{path} is not a fewterms checkpoint, or is damaged; name another file") from None
+    if str(found) != expected:
         raise ValueError(f"the checkpoint {path} is from other data, another seed, other settings or another version; name another file")
     parts = np.split(slots.astype(SLOT), heads["count"].cumsum()[:-1])
     candidates = [Candidate(np.inf, head, part) for head, part in zip(heads.astype(HEAD), parts, strict=True)]
-    return Checkpoint(found, Loss(bool(log), bool(huber), threshold or None), outliers, State(int(stage), effort, candidates))
+    (log, huber, threshold), (stage, effort) = loss.tolist(), progress.tolist()
+    state = State(int(stage), effort, candidates)
+    return Checkpoint(expected, Loss(bool(log), bool(huber), threshold or None), tuple(outliers.tolist()), state)
+
+
+def _arrays(file: BinaryIO) -> list[Records]:
+    """Each array is read whole before it is parsed, since only then does the archive compare its checksum."""
+    names = "fingerprint", "heads", "slots", "loss", "progress", "outliers"
+    with zipfile.ZipFile(file) as archive:
+        return [np.load(io.BytesIO(archive.read(f"{name}.npy"))) for name in names]
 
 
 def fingerprint(data: Data, *settings: object) -> str:

@@ -21,7 +21,7 @@ LARGE_POWER, LARGE_EXPONENTIAL, LARGE_ARRHENIUS = math.log(1e12), math.log(1e4),
 NARROW, PLAIN = 0.5, 6  # ... though a power only if log(x) varies by less than this and it is no plain one,
 CROWDED = 400.0  # or if the unit's factors together come near the limits of a float
 FAR_CENTRE = 12.0  # a bell whose peak is more than exp(this) times its size on the data is written by its slope
-WRITABLE = 690.0  # the logarithm of the largest coefficient, and minus that of the smallest
+WRITABLE = 708.0  # the logarithm of the largest coefficient, and minus that of the smallest
 
 
 class Slot(NamedTuple):

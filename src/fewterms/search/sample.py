@@ -16,6 +16,7 @@ from fewterms.search.probes import probes_of
 
 FOLDS = 12  # groups are held out in this many parts
 CLASS_VALUES, CLASS_ROWS = 4, 10  # columns of so few values, with so many rows of each combination, make classes
+LIGHTEST = 1e-100  # of the greatest weight: a row still has to weigh something to have a mean
 TAME = 2.0  # a probe strays once it is this many of the target's standard deviations from its row
 
 
@@ -37,7 +38,7 @@ class Sample:
     def __init__(self, data: Data, features: Features, loss: Loss, scale: float) -> None:
         columns = {features.names[index]: data.columns[features.names[index]] for index in features.columns}
         target, groups = loss.scale(data.y / scale), data.groups
-        weight = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
+        weight = np.ones(len(data)) if data.weights is None else np.maximum(data.weights / data.weights.max(), LIGHTEST)
         first, repeats = distinct_rows(columns, len(data))
         classes = len(first) < len(data) and _are_classes(columns, len(data) / len(first))
         if groups is None and len(first) < len(data) and not classes:
@@ -65,8 +66,8 @@ class Sample:
         self.folds = [] if groups is None else [laid_out(rows) for rows in _folds(groups, rng)]
         probes, near = probes_of(columns, len(target), rng)
         pull = np.full(len(near), 1 / (TAME**2 * self.variance + 1e-20))
-        self.probes = new_rows(features.values(probes), features.count, target[near], pull, loss.log, np.inf)
-        self.probes = self.probes._replace(probes=True)
+        finite = map(np.nan_to_num, features.values(probes))  # in a matrix product, even 0 times infinity would spread
+        self.probes = new_rows(finite, features.count, target[near], pull, loss.log, np.inf)._replace(probes=True)
 
 
 def _are_classes(columns: Mapping[str, Any], repeats: float) -> bool:
