@@ -171,3 +171,12 @@ def test_real_curves_end_in_a_fit_or_a_reason_and_scipy_does_no_better(shared_da
             with np.errstate(all="ignore"):
                 peer = least_squares(errors, start, bounds=([0, 0, -np.inf, -np.inf], np.inf), args=(t, y))
             assert len(t) * curve.rmse**2 <= 2 * peer.cost * (1 + 1e-5)
+
+
+def test_curves_that_were_not_told_apart_get_no_rate():
+    hours = np.arange(0, 24, 2.0)
+    slow, fast = 3 + 0.1 * hours, np.minimum(3 + 0.6 * hours, 9)
+    mixed = fit_curve(np.r_[hours, hours], np.r_[slow, fast])
+    assert mixed.rate is None
+    assert mixed.reasons[0].startswith("several curves")
+    assert fit_curve(np.r_[hours, hours], np.r_[fast - 0.1, fast + 0.1]).rate == pytest.approx(0.6, rel=0.2)

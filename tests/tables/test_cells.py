@@ -32,8 +32,34 @@ def test_a_missing_number_is_missing_however_it_is_spelled():
     np.testing.assert_array_equal(frame["x"], [np.nan, np.nan, 3.5, np.nan])
 
 
-def test_a_likely_placeholder_is_pointed_out_and_a_real_minimum_is_not():
-    assert "--missing -999" in column([-999, 3, 4, -999, 5]).attrs["remarks"][0]
+@pytest.mark.parametrize("mark", ["-999", "-9999", "-99,9", "-999,99", "999,9"])
+def test_a_row_of_nines_far_from_the_rest_is_missing(mark):
+    frame = column([3, mark, 4, 5])
+    np.testing.assert_array_equal(frame["x"], [3, np.nan, 4, 5])
+    number = mark.replace(",", ".")
+    assert frame.attrs["remarks"] == [f"In x, read {number} as missing; --measured {number} keeps it as a number."]
+    assert column([3, mark, 4, 5], measured=float(number))["x"][1] == float(number)
+
+
+def test_a_mark_that_two_columns_show_is_missing_in_all():
+    frame = read("a,b,c\n-200,1,900\n-200,2,-200\n3,-200,100\n4,-200,500\n5,3,300\n")
+    assert frame.isna().sum().tolist() == [2, 2, 1]
+
+
+def test_a_doubtful_mark_in_one_column_is_asked_about():
+    cells = [-200, 20, 25, -200, 30]
+    with pytest.raises(ValueError, match=r"'x' holds -200 in rows 2, 5.*--missing -200.*--measured -200"):
+        column(cells)
+    assert column(cells, measured=-200)["x"].tolist() == cells
+    assert column(cells, missing=-200)["x"].isna().sum() == 2
+
+
+def test_a_counter_of_runs_is_no_input():
+    assert column([1, 2, 3, 4, 5], name="Run").attrs["set_aside"] == {"Run": "identifiers"}
+
+
+def test_a_real_minimum_is_no_mark():
+    assert column([-999, -950, -700, -30]).attrs["remarks"] == []
     assert column([-200, -100, 0, 100, -200]).attrs["remarks"] == []
     assert column([-100, 0, 100, -100, 0]).attrs["remarks"] == []
 

@@ -57,6 +57,8 @@ WAYS = {
     "empty columns": "".join(f",{line.replace(',', ',,')},\n" for line in CLEAN.splitlines()),
     "totals and notes": f"{CLEAN}Total,16.5,32262.125\nMean,3.3,6452.425\n\nSource: the lab,,\n",
     "totals with no label": f"{CLEAN},16.5,32262.125\n",
+    "statistics": f"{CLEAN}\nAverage,3.3,6452\nStd. deviation,1.7,9000\nMaximum (all),5.5,3\nCV %,51,140\n",
+    "means with no label": f"{CLEAN},3.3,6452.425\n",
     "code fence": f"```csv\n{CLEAN}```\n",
     "level in another case": CLEAN.replace("steel,4", "Steel,4"),
 }

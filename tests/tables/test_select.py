@@ -70,7 +70,8 @@ def test_mistakes_are_named(text, target, roles, message):
         select(table(text), target, **roles)
 
 
-def test_air_quality_with_its_mark_for_missing_values(shared_data):
-    selection = select(open_table(shared_data / "saved-files/AirQualityUCI.csv", missing=[-200]), "C6H6(GT)")
+@pytest.mark.parametrize("missing", [[], [-200]])
+def test_air_quality_with_its_mark_for_missing_values(shared_data, missing):
+    selection = select(open_table(shared_data / "saved-files/AirQualityUCI.csv", missing=missing), "C6H6(GT)")
     assert selection.set_aside == {"Time": "dates or times", "NMHC(GT)": "mostly empty"}
     assert selection.X.min(axis=None) > -200

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from fewterms.atomic import check_writable
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
+from fewterms.cli.files import check_output
 from fewterms.cli.output import say, say_json
 from fewterms.cli.reading import read, selected
 
@@ -58,7 +58,7 @@ def compare(
     from fewterms import compare as comparing
     from fewterms.compare.contenders import DEFAULT_METHODS
 
-    check_writable(report, table)
+    check_output("report", report, table)
     source = read(table, reading)
     data = selected(source, target, aside=as_json, inputs=inputs, ignore=ignore, weight=weight, sd=sd, group=group)
     kind, colon, column = split.partition(":")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,7 @@ from typer import Option
 from fewterms.atomic import check_writable
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
+from fewterms.cli.files import check_output
 from fewterms.cli.outcome import Outcome
 from fewterms.cli.output import say, say_json
 from fewterms.cli.reading import read, selected
@@ -21,6 +23,7 @@ from fewterms.methods import METHODS
 
 if TYPE_CHECKING:
     from fewterms.model import Model
+    from fewterms.model.parts import Sheet
     from fewterms.tables import Table
 
 LOSS_HELP = "auto (the default), squared, log, huber or log-huber; a threshold may follow, as in log-huber:0.001."
@@ -62,9 +65,9 @@ def fit(
     reading: options.Reading,
 ) -> None:
     """Find a short formula for one column of a table."""
-    check_writable(out, table, checkpoint)
+    check_output("model", out, table, checkpoint)
     check_writable(checkpoint, table)
-    check_writable(report, table, out, checkpoint)
+    check_output("report", report, table, out, checkpoint)
     if form is not None and stability:
         raise ValueError("--stability checks a search's choice of inputs, and with --form there is no search")
     asked = {
@@ -87,6 +90,7 @@ def fit(
     if form is not None:
         inputs = _columns_of(form, source, inputs, ignore)
     data = selected(source, target, aside=as_json, inputs=inputs, ignore=ignore, weight=weight, sd=sd, group=group)
+    sheet = source.sheet(data.X)
     del source  # a large file's text need not stay in memory through the search
     rows: dict[str, Any] = {"X": data.X, "y": data.y, "sample_weight": data.weights, "groups": data.groups}
     with naming_rows(data.rows):
@@ -97,6 +101,7 @@ def fit(
                 raise
         chosen = estimator.model_ if size is None else _of_size(estimator.front_, size)
         model = chosen if digits is None else chosen.rounded(digits, **rows)
+    model = _placed(model, sheet, data.rows)
     outcome = Outcome(data, method, seed, model, chosen, estimator.front_, estimator.stopped_)
     try:
         if out is not None:
@@ -104,7 +109,7 @@ def fit(
         if report is not None:
             from fewterms.report import save
 
-            others = [other for other in estimator.front_ if other is not chosen]
+            others = [_placed(other, sheet, data.rows) for other in estimator.front_ if other is not chosen]
             save(report, SimpleNamespace(model_=model, front_=others), data.X, data.y)
         if stability and outcome.stopped != "interrupt":
             from fewterms.stability import stability as resample
@@ -131,6 +136,12 @@ def _columns_of(form: str, source: Table, inputs: list[str] | None, ignore: list
     if barred := [name for name in named if name not in allowed]:
         raise ValueError(f"--form uses the column {barred[0]!r}, which --inputs or --ignore leaves out")
     return named
+
+
+def _placed(model: Model, sheet: Sheet, rows: Any) -> Model:
+    """The model with its place in the file, whose `rows` it was fitted to."""
+    outliers = rows[list(model.fit.outliers if model.fit else ())].tolist()
+    return replace(model, sheet=replace(sheet, outliers=tuple(outliers)))
 
 
 def _of_size(front: list[Model], size: int) -> Model:

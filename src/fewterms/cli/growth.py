@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from fewterms.atomic import check_writable
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
+from fewterms.cli.files import check_output
 from fewterms.cli.output import note, say, say_json, say_table
 from fewterms.cli.reading import read
 
@@ -61,8 +61,8 @@ def growth(
 
     files = {name: Path(f"{models}-{name}.json") for name in RESPONSES} if models else {}
     outputs = [out, report, *files.values()]
-    for index, path in enumerate(outputs):
-        check_writable(path, table, *outputs[:index])
+    for index, kind in enumerate(["table of curves", "report", *["model"] * len(files)]):
+        check_output(kind, outputs[index], table, *outputs[:index])
     check_text_path(out)
     source = read(table, reading)
     time, count = source.find(time), source.find(count)
@@ -138,6 +138,10 @@ def _cells(column: pd.Series) -> list[Any]:
     return column.astype(object).where(column.notna(), None).tolist()
 
 
+def _label(cell: Any) -> str:
+    return "" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
 def _units(study: Study) -> dict[str, str]:
     unit, time = study.curves[0].unit, study.time
     return {"lag": f"units of {time}", "rate": f"{unit} per unit of {time}", "y_start": unit, "y_end": unit}
@@ -173,7 +177,7 @@ def _say_curves(study: Study, listing: bool) -> None:
         labels = [_cells(study.labels[name]) for name in study.labels]
         rows = (
             [
-                *("" if cells[i] is None else cells[i] for cells in labels),
+                *(_label(cells[i]) for cells in labels),
                 *(shown(c, n) for n in units),
                 "; ".join(c.reasons),
             ]
@@ -200,7 +204,7 @@ def _say_secondary(study: Study) -> None:
 
 def _say_prediction(study: Study, values: dict[str, Any], curve: Curve) -> None:
     numbers = [f"{name} {value:.4g}" for name in _units(study) if (value := getattr(curve, name)) is not None]
-    say(f"\nPredicted for {', '.join(f'{name} = {value}' for name, value in values.items())}:")
+    say(f"\nPredicted for {', '.join(f'{name} = {_label(value)}' for name, value in values.items())}:")
     say("; ".join([*numbers, *curve.reasons]))
     if curve.model:
         rows = ((f"{t:g}", f"{level:.3f}") for t, level in zip(*_points(study, curve), strict=True))

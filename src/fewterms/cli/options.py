@@ -45,6 +45,9 @@ class Reading:
     missing: Annotated[
         list[str] | None, Option(metavar="MARK", help="Another mark of a missing value, such as -200. Repeatable.")
     ] = None
+    measured: Annotated[
+        list[float] | None, Option(metavar="NUMBER", help="A real value that looks like such a mark. Repeatable.")
+    ] = None
     categories: Annotated[
         list[str] | None, Option(metavar="COLUMNS", help="Columns to read as categories, whatever they hold.")
     ] = None

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from fewterms.atomic import check_writable
 from fewterms.cli import options
+from fewterms.cli.files import check_output
 from fewterms.cli.output import note
 from fewterms.cli.reading import read
 
@@ -28,7 +28,7 @@ def predict(
     from fewterms.tables.predictions import predictions
     from fewterms.tables.write import check_text_path, write_table
 
-    check_writable(out, table, model)
+    check_output("table of predictions", out, table, model)
     check_text_path(out)
     if interval is not None and not 0 < interval < 1:
         raise ValueError(f"--interval must be a share between 0 and 1, such as 0.9, not {interval:g}")

@@ -1,4 +1,4 @@
-"""A cell formula for row 2 of the training table, whose inputs stand in columns A, B, C and on."""
+"""A cell formula for the first row of the training table."""
 
 from itertools import groupby
 
@@ -9,6 +9,7 @@ from fewterms.export.languages import EXPM1, LOG1P
 from fewterms.export.names import literals, shortened
 from fewterms.model import Column, Level, Model
 from fewterms.model.operations import OPERATIONS
+from fewterms.model.parts import Sheet
 from fewterms.model.text import number
 
 MOST_COLUMNS = 16_384
@@ -27,16 +28,27 @@ ARITHMETIC = Arithmetic(
 )
 
 
+def sheet_of(model: Model) -> Sheet:
+    """That of the model's file; or else one with the inputs in A, B, C and on, then the target, under a header."""
+    return model.sheet or Sheet(2, tuple(range(len(model.inputs))), len(model.inputs) + 1)
+
+
+def home_of(model: Model) -> str:
+    """The first free cell beside the table's first row."""
+    sheet = sheet_of(model)
+    return _cell(sheet.width, sheet.row)
+
+
 def write(model: Model, expression: sympy.Expr) -> str:
     """One formula; or, if no cell could hold it, several between tabs, to paste side by side after the table."""
-    positions = {column.name: position for position, column in enumerate(model.inputs)}
-    cells = {column.name: _cell(positions[column.name]) for column in model.used}
-    home = len(model.inputs) + 1  # the column after the inputs and the target
+    sheet = sheet_of(model)
+    positions = {column.name: position for position, column in zip(sheet.columns, model.inputs, strict=True)}
+    cells = {column.name: _cell(positions[column.name], sheet.row) for column in model.used}
     parts: list[str] = []
 
     def store(text: str) -> str:
         parts.append(text)
-        return _cell(home + len(parts))
+        return _cell(sheet.width + len(parts), sheet.row)
 
     tests = {
         Level(column.name, level): f"EXACT({cells[column.name]},{_string(level)})"
@@ -57,17 +69,17 @@ def write(model: Model, expression: sympy.Expr) -> str:
         legend = "; ".join(f"{cell}: {shortened(column)}" for column, cell in cells.items())
         formula += f"+N({_string(legend[:LONGEST_LEGEND])})"  # N of text is 0: the one way to comment a formula
     if parts:  # pasted anywhere else, the references to the parts would point at other cells
-        formula = f'IF(COLUMN()={home + 1},{formula},"Paste these {1 + len(parts)} cells at {_cell(home)}")'
+        formula = f'IF(COLUMN()={sheet.width + 1},{formula},"Paste these {1 + len(parts)} cells at {home_of(model)}")'
     return "\t".join(f"={text}" for text in (formula, *parts)).replace(MAY_BREAK, "").replace(NEXT_TERM, "")
 
 
-def _cell(position: int) -> str:
+def _cell(position: int, row: int) -> str:
     if position >= MOST_COLUMNS:
         raise ValueError(f"this formula needs more than the {MOST_COLUMNS:,} columns of a spreadsheet")
     letters = ""
     while position >= 0:
         position, letters = position // 26 - 1, chr(ord("A") + position % 26) + letters
-    return f"{letters}2"
+    return f"{letters}{row}"
 
 
 def _string(text: str) -> str:

@@ -16,6 +16,8 @@ from fewterms.model.refit import refit, total_loss
 
 NUMBERS = ("lag", "rate", "y_start", "y_end")
 FEWEST_TIMES = 3
+FEWEST_SWINGS = 3  # tenfold falls, and as many rises, between neighbouring times; a bad plate or two makes fewer
+SWINGING_SHARE = 0.05  # of the points, so that a long curve is allowed more bad plates
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +105,20 @@ def fit_logarithms(t: Floats, levels: Floats, scale: Scale, time: str, target: s
         curve = replace(curve, reasons=(f"too few points: a curve needs {FEWEST_TIMES} different times",))
     elif not np.ptp(curve.log_count):
         curve = replace(curve, reasons=("no growth: every value is the same",))
+    elif _is_several(curve, scale):
+        curve = replace(curve, reasons=("several curves in one: name each column that tells them apart in 'by'",))
     else:
         curve = _fitted(curve, Data((), {time: curve.time}, target, curve.log_count).described(), scale)
     if lost := int((~usable).sum()):
         curve = replace(curve, reasons=(*curve.reasons, f"left out {lost} of {len(t)} values that are not above 0"))
     return curve
+
+
+def _is_several(curve: Curve, scale: Scale) -> bool:
+    """Whether time repeats or starts again, and the points in order of time jump between distant curves."""
+    steps = np.diff(curve.log_count[np.argsort(curve.time, kind="stable")])
+    swings = min(np.sum(steps > scale.decade), np.sum(steps < -scale.decade))
+    return bool(np.any(np.diff(curve.time) <= 0) and swings >= max(FEWEST_SWINGS, SWINGING_SHARE * len(steps)))
 
 
 def _fitted(curve: Curve, data: Data, scale: Scale) -> Curve:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from math import isfinite
 from os import PathLike
@@ -18,7 +18,7 @@ from fewterms.model.evaluator import Evaluator
 from fewterms.model.expression import Expression, Symbol, columns_in, summands, walk
 from fewterms.model.fit import Fit
 from fewterms.model.operations import OUTER
-from fewterms.model.parts import Input, Parameter
+from fewterms.model.parts import Input, Parameter, Sheet
 from fewterms.model.program import Columns, Program
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ class Model:
         The numbers that came from the data.
     fit : Fit or None
         How the formula was fitted, and how well.
+    sheet : Sheet or None
+        Where the table stood in its file, if the command line read it.
 
     Examples
     --------
@@ -60,6 +62,7 @@ class Model:
     parameters: tuple[Parameter, ...]
     outer: str = "identity"
     fit: Fit | None = None
+    sheet: Sheet | None = field(default=None, compare=False)
 
     @cached_property
     def expression(self) -> Expression:
@@ -105,7 +108,7 @@ class Model:
         return places_of(self.used, self.inputs)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def __str__(self) -> str:
         return text.write(self.expression, self.named)
@@ -120,7 +123,7 @@ class Model:
         """The same formula with other values for some parameters, and the record of their fit."""
         new = values or {}
         parameters = tuple(p.at(new[p.name]) if p.name in new else p for p in self.parameters)
-        model = Model(self.target, self.inputs, self.body, parameters, self.outer, fit)
+        model = Model(self.target, self.inputs, self.body, parameters, self.outer, fit, self.sheet)
         vars(model).update(
             expression=self.expression, program=self.program, used=self.used
         )  # none depends on the values

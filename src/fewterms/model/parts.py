@@ -14,6 +14,16 @@ class Input:
 
 
 @dataclass(frozen=True, slots=True)
+class Sheet:
+    """Where the training table stood in its file, so that an Excel formula and a row's number point into that file."""
+
+    row: int  # the first row of data, from 1
+    columns: tuple[int, ...]  # of each input, from 0
+    width: int
+    outliers: tuple[int, ...] = ()  # the numbers of the rows that were left out as grossly wrong
+
+
+@dataclass(frozen=True, slots=True)
 class Parameter:
     """A number in the formula that came from the data.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from fewterms.model.interval import student
 from fewterms.model.layout import Document, Table, plain
 from fewterms.model.model import Model
 from fewterms.model.tangent import norm
-from fewterms.wording import listed
+from fewterms.wording import listed, rows_named
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,9 @@ def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
             f"The data can hardly tell {text.name(twin.column)} from {' and '.join(map(text.name, twin.others))}, "
             f"which explain{'s' * (len(twin.others) == 1)} {twin.share:.1%} of its variance."
         )
-    if fit.outliers:
+    if fit.outliers and model.sheet is not None:
+        yield f"Left out as grossly wrong: {rows_named(model.sheet.outliers)} of the file."
+    elif fit.outliers:
         yield f"Left out as grossly wrong, counting rows from 0: {listed(fit.outliers)}."
     if covariance.undetermined:
         names = listed(map(text.name, covariance.undetermined))
@@ -157,12 +160,18 @@ def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
     if fit.tried:
         yield (
             "A search chose it on the same rows, so they and the held-out error are somewhat hopeful; "
-            "fewterms.stability shows how often each input is chosen."
+            "`fit --stability` or fewterms.stability shows how often each input is chosen."
         )
 
 
 def _parameter_row(p: Estimate) -> tuple[str, ...]:
-    start = (text.name(p.name), text.printable(p.role), text.number(p.value))
+    simple = Fraction(p.value).limit_denominator(text.LARGEST_DENOMINATOR)
+    value = (
+        min(text.number(p.value), str(simple), key=len)
+        if p.note == "held" and float(simple) == p.value
+        else text.number(p.value)
+    )
+    start = (text.name(p.name), text.printable(p.role), value)
     if p.standard_error is None or p.low is None or p.high is None:
         return (*start, "", "", p.note)
     digits = int(np.clip(3 + np.log10(abs(p.value) / p.standard_error or 1), 3, 15)) if p.standard_error else 15

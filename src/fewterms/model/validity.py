@@ -49,6 +49,10 @@ def check(model: Model) -> None:
     _check_formula(model)
     if model.fit is not None:
         _check_fit(model, model.fit)
+    if (sheet := model.sheet) is not None:
+        placed = len(set(sheet.columns)) == len(sheet.columns) == len(model.inputs)
+        inside = sheet.row > 0 and all(0 <= place < sheet.width <= MOST_COLUMNS for place in sheet.columns)
+        _require(placed and inside, "its sheet does not have one place for each column")
 
 
 def _check_inputs(inputs: Sequence[Input]) -> None:

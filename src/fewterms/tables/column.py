@@ -14,8 +14,9 @@ from fewterms.model.data import MOST_LEVELS
 from fewterms.tables.grid import Cells
 from fewterms.tables.levels import levels_of
 from fewterms.tables.numerals import MARK_NAMES, Numerals, other, shared_affix
+from fewterms.tables.placeholders import outlying, spelled, suspect_ends
 from fewterms.tables.spelling import DATE, MISSING, is_missing, is_number, value
-from fewterms.wording import listed
+from fewterms.wording import listed, rows_named
 
 SAMPLE_TEXTS = 2_000  # enough to tell dates and names from numbers
 FEWEST_NUMBERS = 0.2  # of the filled cells; with as many, the words among them are faults and not levels
@@ -24,9 +25,9 @@ MOST_SPELLINGS = 4 * MOST_LEVELS  # more distinct texts are no categories, howev
 PROSE_WORDS = 7  # labels are shorter than this on average
 FAR = 20  # a number this many times the largest of its column is no likelier than a slip of the decimal mark
 NEARLY_NUMBER = re.compile(r"[<>≤≥~(]\s?-?[\d.,]+\)?|[\d.,]+-")
-PLACEHOLDER = re.compile(r"-(9{2,}(\.9+)?|[12]0{2,})")
 IDENTIFIER = re.compile(
     r"(?i:#|no\.?|nr\.?|idx|index|obs|rows?|rownames|unnamed: ?0|(.*[ _.-])?id|"
+    r"run|sample|experiment|specimen|subject|patient|rep|replicate|"
     r"(sample|row|record|serial|run|case|patient|subject|item|specimen|test)[ _.-]?(number|no\.?|nr\.?|#|id))|"
     r".*[a-z]I[dD]"
 )
@@ -40,6 +41,8 @@ class Conventions:
     missing: tuple[str, ...]
     separator: str | None
     marks_shown: Callable[[], set[str]]
+    measured: tuple[float, ...]  # never taken for marks of missing values
+    shared_placeholders: Callable[[], set[float]]
 
 
 @dataclass
@@ -91,7 +94,7 @@ class Column:
         """The rows that hold something other than a mark of a missing value."""
         if self.kind != "numbers":
             return np.asarray(pd.notna(self.texts))
-        return ~np.isnan(self._read(self._likeliest_mark)) | self.cells.each(self.numerals.words, False)
+        return ~np.isnan(self._cleared(self._read(self._likeliest_mark))) | self.cells.each(self.numerals.words, False)
 
     @cached_property
     def unusable(self) -> str | None:
@@ -156,7 +159,34 @@ class Column:
     @cached_property
     def lenient(self) -> NDArray[np.float64]:
         """Like `numbers`, with NaN in the rows of `strays`."""
-        return self._read(self.mark)
+        for number, plain in self._suspects.items():
+            if not plain:
+                mark, rows = spelled(number), self.rows[self._read(self._likeliest_mark) == number]
+                raise ValueError(
+                    f"column {self.name!r} holds {mark} in {rows_named(rows)}, far from its other numbers; "
+                    f"give --missing {mark} if that marks a missing value, or --measured {mark} if it does not"
+                )
+        return self._cleared(self._read(self.mark))
+
+    @cached_property
+    def outlying(self) -> dict[float, bool]:
+        """The numbers that look like marks of missing values, each with whether this column alone makes that plain."""
+        found = outlying(self._read(self._likeliest_mark)) if self.kind == "numbers" else {}
+        return {number: plain for number, plain in found.items() if number not in self.conventions.measured}
+
+    @cached_property
+    def _suspects(self) -> dict[float, bool]:
+        """The same in the light of the whole file: a mark that two columns show holds at the end of any column."""
+        ends = suspect_ends(self._read(self._likeliest_mark)) if self.kind == "numbers" else []
+        return self.outlying | {end: True for end in ends if end in self.conventions.shared_placeholders()}
+
+    @property
+    def placeholders(self) -> list[float]:
+        """The numbers that were read as missing though the user did not name them."""
+        return [number for number, plain in self._suspects.items() if plain]
+
+    def _cleared(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.where(np.isin(numbers, self.placeholders), np.nan, numbers) if self.placeholders else numbers
 
     def strays(self) -> dict[int, str]:
         """The rows whose cell is no number, by position, each with the reason."""
@@ -253,18 +283,3 @@ class Column:
                 f"In {self.name}, read " + ("12% as 0.12." if affix == "%" else f"the numbers without their {affix!r}.")
             ]
         return []
-
-    def placeholder(self) -> str | None:
-        """A number such as -999 that recurs far below the others, as a mark of missing values does."""
-        numbers = self.lenient if self.kind == "numbers" else np.empty(0)
-        lowest = np.fmin.reduce(numbers, initial=np.inf)
-        if not PLACEHOLDER.fullmatch(f"{lowest:g}") or (numbers == lowest).sum() < 2:
-            return None
-        if not len(rest := numbers[(numbers > lowest) & np.isfinite(numbers)]):
-            return None
-        steps = np.diff(np.unique(rest))
-        return (
-            f"{lowest:g}"
-            if rest.min() - lowest > max(-lowest / 2, 10 * np.median(steps) if len(steps) else 0)
-            else None
-        )

@@ -1,24 +1,20 @@
 """Which row is the header, and which rows are the body: titles, units, totals and notes are not."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, takewhile
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.tables.grid import Cells, Grid
-from fewterms.tables.spelling import is_missing, is_number, values
+from fewterms.tables.grid import Grid
+from fewterms.tables.spelling import is_missing, is_number
+from fewterms.tables.totals import is_label, subtotals, sums_the_rest
 from fewterms.wording import rows_named
 
 FOOT_ROWS = 30  # totals and notes are looked for among this many last rows
-FEWEST_SUMMED = 4  # fewer numbers add up to the next one by chance
-TOTAL = re.compile(
-    r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|somme|mean|average|avg|median|st ?d\.? ?(dev)?\.?|sd|min|max):?"
-)
 UNIT = re.compile(
     r"[(\[].*[)\]]|in .*|\S*[/%°^·²³]\S*|-+|1|deg ?\w*|(second|minute|hour|day|year)s|sec|min|ppm|ppb|rpm|psi|atm"
     r"|ft|lbs?|USD|EUR|[pnµμumcdhkMG]?(m[23]?|g|s|[lL]|Pa|bar|N|J|Wh?|V|A|Hz|K|mol|M|Ω|[Oo]hm)|[hdCF]"
@@ -45,10 +41,12 @@ def layout_of(grid: Grid, header: int | None, missing: Sequence[str]) -> Layout:
     else:
         raise ValueError(f"--header must be one of the rows 1 to {len(grid.head):,}, or 0 for none")
     rows = start + np.flatnonzero(~grid.blank[start:])
-    body = rows[: len(rows) - _foot(grid, rows, head.numeric)]
+    kept = rows[~subtotals(grid, rows, head.numeric)]
+    body = kept[: len(kept) - _foot(grid, kept, head.numeric)]
     if not len(body):
         raise ValueError("the table has no rows" + " below its header" * (top >= 0))
-    skipped = [row for row in np.flatnonzero(~grid.blank[:start]).tolist() if row != top] + rows[len(body) :].tolist()
+    skipped = [row for row in np.flatnonzero(~grid.blank[:start]).tolist() if row != top]
+    skipped += np.setdiff1d(rows, body, assume_unique=True).tolist()
     remarks = [f"Skipped {rows_named(np.add(skipped, 1))} as title, units, totals or notes."] if skipped else []
     if top < 0:
         names = [f"column{index}" for index in range(1, len(grid.columns) + 1)]
@@ -188,8 +186,8 @@ def _foot(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> int
         cells = records[index]
         label = next((column for column, cell in enumerate(cells) if cell), 0)
         if any(is_number(cells[column]) for column in np.flatnonzero(numeric)):
-            named = TOTAL.fullmatch(cells[label]) and cells[label] not in [other[label] for other in records[:index]]
-            skip = bool(named) or _sums_the_rest(grid, rows[: len(rows) - count], numeric)
+            named = is_label(cells[label]) and cells[label] not in [other[label] for other in records[:index]]
+            skip = named or sums_the_rest(grid, rows[: len(rows) - count], numeric)
         else:
             alone = sum(map(bool, cells)) == 1 or grid.dialect.separator == " "
             apart = grid.blank[last[index] - 1] or (numeric[label] and not is_missing(cells[label]))
@@ -197,18 +195,3 @@ def _foot(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> int
         if not skip:
             return count
     return max(len(last) - 1, 0)
-
-
-def _sums_the_rest(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> bool:
-    """Whether each number of the last row, two at least, is the sum of the column above it."""
-    columns = [cells for cells in compress(grid.columns, numeric) if cells[rows[-1:]].filled[0]]
-
-    def adds_up(cells: Cells, mark: str) -> bool:
-        numbers = np.fmax(cells.numbers, cells.each(values([text.strip() for text in cells.texts], mark), np.nan))
-        above, last = np.split(numbers, [-1])
-        with np.errstate(all="ignore"):
-            return int(np.count_nonzero(above)) >= FEWEST_SUMMED and math.isclose(
-                np.nansum(above), last[0], rel_tol=1e-6
-            )
-
-    return len(columns) > 1 and all(any(adds_up(cells[rows], mark) for mark in ".,") for cells in columns)

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from fewterms.model.data import MOST_LEVELS
+from fewterms.model.parts import Sheet
 from fewterms.tables.column import SAMPLE_TEXTS, Column, Conventions
 from fewterms.tables.grid import Cells, Grid
 from fewterms.tables.layout import layout_of
 from fewterms.tables.levels import loosely, tidy
 from fewterms.tables.numerals import Numerals
+from fewterms.tables.placeholders import spelled
 from fewterms.tables.source import Source, grid_of
 from fewterms.wording import listed
 
@@ -33,11 +35,18 @@ class Table:
     """
 
     def __init__(
-        self, grid: Grid, header: int | None, decimal: str | None, missing: Sequence[str], categories: Sequence[str]
+        self,
+        grid: Grid,
+        header: int | None,
+        decimal: str | None,
+        missing: Sequence[str],
+        measured: Sequence[float],
+        categories: Sequence[str],
     ) -> None:
         if grid.blank.all():
             raise ValueError("the table is empty")
         layout = layout_of(grid, header, missing)
+        self._names_apart = grid.names is not None  # then they take no row of the file, but one of a sheet
         self.dialect, self.rows = grid.dialect, layout.body + 1
         self._verbatim, self._body, self._remarks = grid.verbatim, layout.body, (*grid.remarks, *layout.remarks)
         unbroken = layout.body[-1] - layout.body[0] == len(layout.body) - 1  # then no cell need be copied
@@ -51,7 +60,14 @@ class Table:
         self.names = list(self._indices)
         self._cells = {name: cells[index] for name, index in self._indices.items()}
         declared = {*self.find_all(categories), *grid.categories}
-        conventions = Conventions(decimal, tuple(missing), grid.dialect.separator, lambda: self._marks_shown)
+        conventions = Conventions(
+            decimal,
+            tuple(missing),
+            grid.dialect.separator,
+            lambda: self._marks_shown,
+            tuple(measured),
+            lambda: self._shared_placeholders,
+        )
         self._columns = {
             name: Column(
                 name,
@@ -122,19 +138,24 @@ class Table:
         """A column as it was written."""
         return self._cells[name] if self._verbatim is None else self._written.columns[self._indices[name]][self._body]
 
+    def sheet(self, names: Iterable[str]) -> Sheet:
+        """Where these columns stand when the file is opened in a spreadsheet."""
+        columns = tuple(self._indices[name] for name in names)
+        return Sheet(int(self.rows[0]) + self._names_apart, columns, max(self._indices.values()) + 1)
+
     def remarks(self, names: Iterable[str]) -> list[str]:
         """What was made of the file, and of these columns, that the user might not expect."""
         columns = [self._columns[name] for name in names]
         suspects = defaultdict(list)
         for column in columns:
-            suspects[column.placeholder()].append(column.name)
+            for number in column.placeholders:
+                suspects[spelled(number)].append(column.name)
         return [
             *self._remarks,
             *(remark for column in columns for remark in column.remarks()),
             *(
-                f"If {mark} means missing in {listed(holders)}, give --missing {mark}; it was read as a number."
+                f"In {listed(holders)}, read {mark} as missing; --measured {mark} keeps it as a number."
                 for mark, holders in suspects.items()
-                if mark
             ),
         ]
 
@@ -153,6 +174,11 @@ class Table:
     def _written(self) -> Grid:
         assert self._verbatim is not None
         return self._verbatim()
+
+    @cached_property
+    def _shared_placeholders(self) -> set[float]:
+        counts = Counter(number for column in self._columns.values() for number in column.outlying)
+        return {number for number, count in counts.items() if count > 1}
 
     @cached_property
     def _marks_shown(self) -> set[str]:
@@ -180,6 +206,7 @@ def open_table(
     separator: str | None = None,
     decimal: str | None = None,
     missing: Iterable[str | float] | str | float = (),
+    measured: Iterable[float] | float = (),
     categories: Iterable[str] | str = (),
     encoding: str | None = None,
 ) -> Table:
@@ -191,7 +218,8 @@ def open_table(
         raise ValueError(f"--separator must be one character, 'tab' or 'space', and not {separator!r}")
     marks = [str(mark).strip() for mark in ([missing] if isinstance(missing, str | int | float) else missing)]
     grid = grid_of(path, sheet, separator, decimal, encoding)
-    return Table(grid, header, decimal, marks, [categories] if isinstance(categories, str) else list(categories))
+    real = [float(number) for number in (measured if isinstance(measured, Iterable) else [measured])]
+    return Table(grid, header, decimal, marks, real, [categories] if isinstance(categories, str) else list(categories))
 
 
 def read_table(
@@ -203,6 +231,7 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     missing: Iterable[str | float] | str | float = (),
+    measured: Iterable[float] | float = (),
     categories: Iterable[str] | str = (),
     encoding: str | None = None,
 ) -> pd.DataFrame:
@@ -222,6 +251,8 @@ def read_table(
         Needed only where the file does not show them.
     missing : list of str or float
         Further marks of a missing value, such as -200.
+    measured : list of float
+        Numbers that look like such marks, and are not.
     categories : list of str
         Columns to read as categories, whatever they hold.
 
@@ -252,6 +283,7 @@ def read_table(
         separator=separator,
         decimal=decimal,
         missing=missing,
+        measured=measured,
         categories=categories,
         encoding=encoding,
     )
