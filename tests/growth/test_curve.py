@@ -180,3 +180,13 @@ def test_curves_that_were_not_told_apart_get_no_rate():
     assert mixed.rate is None
     assert mixed.reasons[0].startswith("several curves")
     assert fit_curve(np.r_[hours, hours], np.r_[fast - 0.1, fast + 0.1]).rate == pytest.approx(0.6, rel=0.2)
+
+
+@pytest.mark.parametrize("death", [0.01, 0.03, 0.07])
+def test_a_death_phase_is_not_averaged_into_an_end_level(death):
+    hours = np.array([0, 2, 4, 6, 8, 10, 12, 14, 16, 20, 24, 30, 48, 72, 96, 120])
+    levels = np.clip(1 + 0.5 * hours, 3, 9) + np.random.default_rng(0).normal(0, 0.1, len(hours))
+    assert fit_curve(hours, levels).y_end == pytest.approx(9, abs=0.15)
+    dying = fit_curve(hours, levels - death * np.maximum(hours - 30, 0))
+    assert dying.y_end is None
+    assert "falls after its peak" in dying.reasons[-1]

@@ -1,5 +1,6 @@
 """Look for the best constants of a form, with no guesses: draw, screen, then redraw parts of the best."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -52,7 +53,7 @@ def _from_logarithms(model: Model, data: Data, loss: Loss, rng: np.random.Genera
     """For a form ``exp(s)`` or ``10**s``, the fits of s to the target's logarithm: more of its constants are linear."""
     match model.body:
         case Apply("exp", (inner,)) if data.y.min() > 0:
-            base = np.e
+            base = math.e
         case Apply("pow", (Number(base), inner)) if data.y.min() > 0 and base > 1:
             pass
         case _:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import fdtrc, stdtr
 
+from fewterms.arrays import Floats
 from fewterms.growth.baranyi import SHAPES
 from fewterms.growth.scales import Scale
 from fewterms.model import Model
@@ -54,7 +55,7 @@ class Evidence:
         if decades < np.log10(GROWTH[0][0]):
             return "no growth: the fitted curve " + ("does not double" if decades >= 0 else "falls")
         chance = min(self.chance(shape, flat, len(SHAPES[shape]) - 1) for shape in self.squares)
-        if any(decades >= np.log10(factor) and chance < level for factor, level in GROWTH):
+        if _is_clear(decades, chance):
             return None
         return "no clear growth: the rise is within the scatter of the points"
 
@@ -70,6 +71,25 @@ class Evidence:
         slowed = value.get("y_end", np.inf) - fitted.max() < np.log10(NEAR_PLATEAU) * self.scale.decade
         if not (self.needs("y_end") and slowed and np.isfinite(errors["y_end"])):
             reasons["y_end"] = "no plateau shown"
+        elif self._falls(t[risen >= RISING[1]], self.data.y[risen >= RISING[1]]):
+            reasons["y_end"] = "no end level: the population falls after its peak; cut off the late points"
         if not np.isfinite(errors["y_start"]) or (t.min() > LATE_START * t.max() and not self.needs("lag")):
             reasons["y_start"] = "no initial level: too few early points"
         return reasons
+
+    def _falls(self, t: Floats, levels: Floats) -> bool:
+        """Whether the plateau's points fall as clearly as a curve must rise to grow. Their mean is then no level."""
+        if len(np.unique(t)) < 3:
+            return False
+        t, levels, freedom = t - t.mean(), levels - levels.mean(), len(t) - 2
+        slope = t @ levels / (t @ t)
+        variance = max(np.sum((levels - slope * t) ** 2), self.floor) / freedom
+        chance, decades = (
+            2 * stdtr(freedom, slope / np.sqrt(variance / (t @ t))),
+            -slope * np.ptp(t) / self.scale.decade,
+        )
+        return _is_clear(decades, chance)
+
+
+def _is_clear(decades: float, chance: float) -> bool:
+    return any(decades >= np.log10(factor) and chance < level for factor, level in GROWTH)
