@@ -174,3 +174,8 @@ def test_a_constraint_that_makes_no_sense_is_named(make, rule, cause):
     with pytest.raises(ValueError, match=cause) as refusal:
         make.search(constraints=[rule]).fit(X, X.a)
     assert repr(rule) in str(refusal.value)
+
+
+def test_a_search_that_is_stopped_before_it_can_obey_says_so(make, rugged):
+    with pytest.raises(ValueError, match=r"cut short \(time limit\)"):
+        make.search(constraints=["no intercept"], time_limit=1e-9).fit(*rugged)

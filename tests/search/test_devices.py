@@ -1,4 +1,4 @@
-"""The GPU's path, with a stand-in for CuPy. Like CuPy's, its arrays mix with NumPy's only through `asarray` and `get`."""
+"""The GPU's path, with a stand-in for CuPy whose arrays, too, mix with NumPy's only through `asarray` and `get`."""
 
 import sys
 from types import SimpleNamespace

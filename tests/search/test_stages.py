@@ -5,7 +5,9 @@ import pytest
 
 from fewterms.model import Loss
 from fewterms.model.data import gather
+from fewterms.search import factors as kinds
 from fewterms.search import stages
+from fewterms.search.features import Features
 
 
 @pytest.fixture
@@ -52,9 +54,19 @@ def test_a_rare_region_that_matters_is_not_sampled_away(make, small_samples):
     np.testing.assert_allclose(predicted, law, atol=0.5)
 
 
-def test_every_formula_on_the_front_is_defined_on_every_row(make, small_samples):
-    X, rng = make.table(0, 40_001, "ab", low=-3)
-    X.loc[7, "a"] = 0.0  # between the rows that describe the column
-    y = np.where(X.a == 0, 0, 1 / X.a.where(X.a != 0)).clip(-50, 50) + X.b + rng.normal(0, 0.1, len(X))
-    for model in make.search(effort=0.1).fit(X, y).front_:
-        assert np.isfinite(model.predict(X)).all()
+def test_a_rare_region_stays_in_the_sample_once_it_has_its_term(make):
+    X, rng = make.table(0, 50_000, "ab")
+    X["rare"] = 1.0 * (np.arange(len(X)) < 4)
+    law = X.a * X.b + 5 * X.rare
+    model = make.search(effort=0.1).fit(X[:60], law[:60]).model_
+    sample = stages.aimed(gather(X, law + rng.normal(0, 0.1, len(X))), 1000, model, Loss())
+    assert set(range(4)) <= set(sample.positions)
+
+
+def test_a_long_columns_factors_take_account_of_its_rarest_values():
+    signed, sparse = np.random.default_rng(0).normal(size=70_000), np.zeros(70_000)
+    signed[7], sparse[[5, 9]] = 0.0, [1.0, 2.0]  # between the rows that describe a column
+    found = Features(gather({"signed": signed, "sparse": sparse}, signed), kinds.EVERY_FACTOR).factors
+    assert kinds.Factor(kinds.WHOLE, 0, 2) in found
+    assert kinds.Factor(kinds.WHOLE, 0, -1) not in found
+    assert kinds.Factor(kinds.POWER_AT_ZERO, 1) in found

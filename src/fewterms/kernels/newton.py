@@ -243,7 +243,7 @@ def has_room(slot: Record, step: float) -> bool:
 
 @inner
 def solve(size: int, slots: Records, solver: Solver, normal: Floats) -> None:
-    """The step within the bounds. What the gradient presses against a bound stays out, or it would drag others there."""
+    """The step within the bounds. What the gradient presses against a bound stays out, so as not to mislead others."""
     for a in range(size):
         solver.matrix[a, a] *= has_room(slots[solver.slot[a]], solver.matrix[a, size])
     for a in range(size):

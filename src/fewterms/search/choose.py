@@ -35,7 +35,9 @@ def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, 
         for model in map(search.model, finals):
             if _is_sound(model, search.rows):
                 return candidate, model
-    raise ValueError("no formula of these columns meets the constraints")
+    if clock.stopped:
+        raise ValueError(f"the search was cut short ({clock.stopped}) before any formula met the constraints")
+    raise ValueError("no formula of these columns meets the constraints and the limits on size")
 
 
 def _by_size(search: Search) -> dict[int, Candidate]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewterms.kernels.layout import Floats
 from fewterms.model import Loss, Model
 from fewterms.model.data import Data
 
@@ -11,11 +12,12 @@ FIRST_ROWS = 4096
 GROWTH = 4
 MOST_ROWS = 65_536  # at the default effort; only the chosen formula is then refined on all rows
 MOST_CELLS = 1 << 22  # rows times columns in one sample, beyond the first
+BY_ERROR, BY_TERM = 0.5, 0.125  # the shares of a sample that are aimed; the rest is drawn evenly
 
 
 def sizes(data: Data, effort: float) -> list[int]:
     """How many rows each stage takes."""
-    most = min(len(data), max(FIRST_ROWS, int(min(MOST_ROWS, MOST_CELLS / len(data.inputs)) * max(1.0, effort))))
+    most = int(min(len(data), max(FIRST_ROWS, min(MOST_ROWS, MOST_CELLS / len(data.inputs)) * max(1.0, effort))))
     found = [most if most < 1.5 * FIRST_ROWS else FIRST_ROWS]
     while found[-1] < most:
         found.append(most if most < 1.5 * GROWTH * found[-1] else GROWTH * found[-1])
@@ -29,17 +31,36 @@ def uniform(data: Data, size: int) -> Data:
 
 
 def aimed(data: Data, size: int, model: Model, loss: Loss) -> Data:
-    """About `size` rows, half drawn evenly and half by squared error, weighted to stand for the whole table."""
+    """About `size` rows, weighted to stand for the whole table.
+
+    Some are drawn evenly, some where the formula is wrong, and some where each of its terms acts: a rare region that
+    has got its term has no errors left, and would otherwise lose the term with its rows.
+    """
     if size >= len(data):
         return data
-    with np.errstate(all="ignore"):
-        errors = (loss.scale(data.y) - loss.scale(model.evaluate(data.columns)[0])) / (1 if loss.log else np.abs(data.y).max())
-    np.abs(errors, out=errors)
-    errors *= np.minimum(errors, np.inf if loss.threshold is None else loss.threshold / (1 if loss.log else np.abs(data.y).max()))
-    errors *= 1.0 if data.weights is None else data.weights / data.weights.max()
-    undefined = ~np.isfinite(errors)
-    errors[undefined] = 0
-    chance = np.minimum(1, size / 2 * (1 / len(data) + errors / (errors.sum() or 1) + undefined / max(1, undefined.sum())))
+    chance = BY_ERROR * _shares(_losses(data, model, loss)) + (1 - BY_ERROR - BY_TERM) / len(data)
+    for term in model.terms:
+        chance += BY_TERM / len(model.terms) * _shares(np.abs(term.evaluate(data.columns)[0]))
+    chance = np.minimum(1, size * chance)
     rows = np.flatnonzero(np.random.default_rng(size).random(len(data)) < chance)
     sample = data.take(rows)
     return replace(sample, weights=(1.0 if sample.weights is None else sample.weights) / chance[rows])
+
+
+@np.errstate(all="ignore")
+def _losses(data: Data, model: Model, loss: Loss) -> Floats:
+    """About each row's loss, on a scale that does not overflow."""
+    scale = 1.0 if loss.log else np.abs(data.y).max() or 1.0
+    errors = np.abs(loss.scale(data.y) - loss.scale(model.evaluate(data.columns)[0])) / scale
+    errors *= np.minimum(errors, np.inf if loss.threshold is None else loss.threshold / scale)
+    return errors if data.weights is None else errors * (data.weights / data.weights.max())
+
+
+def _shares(values: Floats) -> Floats:
+    """Each row's share of the sum. The rows without a finite value share as much again."""
+    undefined = ~np.isfinite(values)
+    values[undefined] = 0
+    values /= values.max() or 1
+    values /= values.sum() or 1
+    values[undefined] = 1 / max(1, undefined.sum())
+    return values
