@@ -44,10 +44,14 @@ def fit(
     data, positions = without(data, outliers)
     search = Search(data, loss, settings, start.state)
     clock.reserve = FINISHING + FINISHING_PER_ROW * len(data)
+    progress, diagnosed = partial(Checkpoint, start.fingerprint, loss, outliers), clock.stopped != "interrupt"
     with clock.interruptible():
-        search.run(clock, lambda state: save(Checkpoint(start.fingerprint, loss, outliers, state)))
+        search.run(clock, lambda state: save(progress(state)))
     clock.share, clock.reserve = 1.0, 0.6 * clock.reserve
     model, others = choose(search, clock)
+    if diagnosed:
+        with clock.interruptible():  # what was simplified, and a round that Ctrl-C ended, are not saved yet
+            save(progress(search.state))
     tried = max(1, len(search.features.columns))
     if len(data) <= FRONT_ROWS and search.rows is data:
         model, *others = assess([model, *others], data, loss, settings.method, positions, tried)
@@ -57,7 +61,7 @@ def fit(
         others = assess(others, sample, loss, settings.method, positions, tried) if others else []
         (model,) = assess([model], data, loss, settings.method, positions, tried)
     front = sorted([model, *others], key=lambda one: one.n_parameters)
-    return Result(model, front, Checkpoint(start.fingerprint, loss, outliers, search.state))
+    return Result(model, front, progress(search.state))
 
 
 def rough(rows: Data, loss: Loss, seed: int, threads: int, clock: Clock) -> Model:
