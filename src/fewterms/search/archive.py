@@ -73,9 +73,10 @@ class Archive:
         found = sorted((one for one in self if one.head["units"] == units), key=lambda one: one.loss)
         return found[:1] + [one for one in found[1:] if one.head["columns"] == units][:1]
 
-    def leaders(self, count: int, rng: np.random.Generator) -> list[Candidate]:
-        """Parents from the best cells."""
-        ranked = np.argsort(self.criteria, axis=None, kind="stable")[: len(self.cells)]
+    def leaders(self, count: int, rng: np.random.Generator, rebate: float) -> list[Candidate]:
+        """Parents from the best cells, if each parameter were this much cheaper."""
+        rebated = self.criteria - rebate * np.arange(self.criteria.shape[1])
+        ranked = np.argsort(rebated, axis=None, kind="stable")[: len(self.cells)]
         return self._from(ranked[(rng.geometric(1 / DEPTH, count) - 1) % len(ranked)], rng)
 
     def scouts(self, count: int, rng: np.random.Generator) -> list[Candidate]:

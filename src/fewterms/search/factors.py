@@ -9,13 +9,14 @@ import numpy as np
 from fewterms.kernels.layout import Floats
 from fewterms.model import Column, Expression, Input, Level, call
 
-POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, WHOLE, LEVEL, RADIUS = range(10)
+POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, WHOLE, LEVEL, RATIO, RADIUS = range(11)
 
 REAL_POWERS = (POWER, POWER_AT_ZERO, SHIFTED)
 POWERS = (*REAL_POWERS, WHOLE, LEVEL)
-EVERY_FACTOR = (*POWERS, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM)
+EVERY_FACTOR = (*POWERS, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, RATIO)
 RADIAL = (RADIUS,)
 
+LOPSIDED = 5.0
 NEAR_ZERO = 0.3, 0.04  # the least value of a column, as a share of the greatest
 LOG_OF_ZERO = -1e4  # for probe rows: a positive power gives 0 there, and a negative one overflows
 
@@ -43,6 +44,10 @@ def _log(x: Floats, _: Any = None) -> Floats:
     return np.log(x, out=np.full(len(x), LOG_OF_ZERO), where=x > 0)
 
 
+def _level(x: Column, level: str) -> Expression:
+    return Level(x.column, level)
+
+
 KINDS = {
     POWER: Kind(3.0, 0.0, _log),
     POWER_AT_ZERO: Kind(1.5, 0.0, lambda x, _: np.log(np.where(x > 0, x, 1)), lambda x, _: x > 0),
@@ -52,7 +57,8 @@ KINDS = {
     ARRHENIUS: Kind(0.7, 7.5, lambda x, _: 1 / np.maximum(x, 1e-300), rises=-1),
     LOGARITHM: Kind(0.5, 4.5, gate=_log, written=lambda x, _: call("log", x)),
     WHOLE: Kind(2.0, 0.0, gate=lambda x, _: x),
-    LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0, written=lambda x, level: Level(x.column, level)),
+    LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0, written=_level),
+    RATIO: Kind(2.0, 0.0, lambda x, level: 1.0 * (x == level), rises=0, written=_level),  # a correction by category
     RADIUS: Kind(0.0, 0.0, rises=0),
 }
 
@@ -60,12 +66,12 @@ KINDS = {
 def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> list[Factor]:
     """The factors that suit a column's values."""
     if column.levels is not None:
-        return [Factor(LEVEL, index, level) for level in column.levels]
+        return [Factor(kind, index, level) for kind in (LEVEL, RATIO) if kind == LEVEL or kind in kinds for level in column.levels]
     low, high, curved = float(x.min()), float(x.max()), is_curved(x)
     found: list[tuple[int, Any]] = []
     if low > 0:
         found += [(POWER, None), (LOGARITHM, None), (ARRHENIUS, None)] if curved else [(POWER, None)]
-        if curved and low <= 3 and (x == np.round(x)).all():  # a count that the next table may have at zero
+        if curved and is_small_count(x):
             found.append((SHIFTED, 1.0))
     elif low == 0:
         found.append((POWER_AT_ZERO, None) if curved else (WHOLE, 1))
@@ -89,9 +95,22 @@ def is_curved(x: Floats) -> bool:
     return bool(((x > x.min()) & (x < x.max())).any())
 
 
+def is_small_count(x: Floats) -> bool:
+    """Whether a positive column is a count that the next table may have at zero."""
+    return bool(x.min() <= 2 and (x == np.round(x)).all())
+
+
 def nearness_to_zero(x: Floats) -> int:
     """1 if a positive column might reach zero, 2 if it nearly does. One spread over decades, such as a mass, won't."""
+    if is_small_count(x):
+        return 2
     return 0 if is_geometric(x) else sum(x.min() < share * x.max() for share in NEAR_ZERO)
+
+
+def long_tail(x: Floats) -> int:
+    """1 if a column has a long tail of high values, -1 if of low ones. An exponential would explode along it."""
+    low, middle, high = np.quantile(x, [0, 0.5, 1])
+    return int(high - middle > LOPSIDED * (middle - low)) - int(middle - low > LOPSIDED * (high - middle))
 
 
 def is_geometric(x: Floats) -> bool:

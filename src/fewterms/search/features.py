@@ -10,7 +10,7 @@ import numpy as np
 from fewterms.kernels.layout import NONE, Floats
 from fewterms.model.data import Data
 from fewterms.search import factors as kinds
-from fewterms.search.factors import KINDS, Factor, factors_of, moments, nearness_to_zero, standard
+from fewterms.search.factors import KINDS, Factor, factors_of, is_curved, long_tail, moments, nearness_to_zero, standard
 
 GLIMPSE = 16_384
 MOST_FEATURES = 100_000
@@ -29,7 +29,8 @@ FEATURE = np.dtype(
         ("family", "i4"),  # a unit has at most one factor of a family
         ("direction", "i4"),  # 1 or -1: the sign that value * coefficient must keep under a monotone constraint
         ("signed", "?"),  # can be negative
-        ("fragile", "i1"),  # how near its column comes to zero, where a negative value leaves it undefined
+        ("fragile", "i1"),  # 1 or 2 if a new row might leave it undefined or make it explode, ...
+        ("danger", "i1"),  # ... when its value has this sign; 0 for either
         ("axis", "?"),  # places the centre of a radial unit
         ("whole", "?"),  # its exponent must be a whole number
         ("scale", "f8"),  # value / scale is the number in the formula
@@ -83,7 +84,8 @@ class Features:
         if self.axes:
             last = len(self.factors)
             self.factors.append(Factor(kinds.RADIUS, NONE))
-            self.table[last] = (kinds.RADIUS, NONE, len(self.rows), NONE, 0, NONE, last, 0, False, False, False, False, 1, -np.inf, 0, 0, 0)
+            fields = ["kind", "column", "row", "gate", "partner", "family", "scale", "low"]
+            self.table[fields][last] = kinds.RADIUS, NONE, len(self.rows), NONE, NONE, last, 1.0, -np.inf
             self.table[last]["high"] = -FLATTEST_RADIAL * min(1, 8 / len(self.axes))
 
     @property
@@ -107,7 +109,7 @@ class Features:
         record[["row", "gate", "partner", "low", "high", "scale"]] = NONE, NONE, NONE, -np.inf, np.inf, 1.0
         record[["odds", "surcharge"]] = kind.odds, kind.surcharge
         sibling = index > 0 and self.factors[index - 1][:2] == factor[:2]
-        if sibling:
+        if sibling and factor.kind != kinds.RATIO:
             record["family"] = self.table[index - 1]["family"]
         if kind.exponent is not None:
             values = kind.exponent(x, factor.detail)
@@ -120,7 +122,9 @@ class Features:
                 self.rows.append(Row(name, kind.gate, factor.detail, 0.0, size or 1.0))
             record[["gate", "times"]] = len(self.rows) - 1, factor.detail if factor.kind == kinds.WHOLE else 1
         if factor.kind in (kinds.POWER, kinds.LOGARITHM, kinds.ARRHENIUS):
-            record["fragile"] = nearness_to_zero(x)
+            record[["fragile", "danger"]] = nearness_to_zero(x), -(factor.kind == kinds.POWER)
+        elif factor.kind == kinds.EXPONENTIAL and is_curved(x) and (tail := long_tail(x)):
+            record[["fragile", "danger"]] = 2, tail
         if factor.kind == kinds.LOGARITHM:
             record["family"] = index - 1  # it stands for a power, so it does not join one
         if factor.kind == kinds.BELL:
@@ -137,11 +141,15 @@ class Features:
 
 
 def _glimpse(x: Any) -> Any:
-    """Enough of a column to describe it: evenly spread values, and its extremes."""
+    """Enough of a column to describe it: evenly spread values, and the rare ones that decide which factors it gets."""
     if len(x) < 2 * GLIMPSE:
         return x
     some = x[:: len(x) // GLIMPSE]
-    return some if x.dtype == object else np.append(some, [x.min(), x.max()])
+    if x.dtype == object:
+        return some
+    low, high = x.min(), x.max()
+    some = np.append(some, [low, high, *[0.0] * bool(low < 0 and not x.all())])
+    return some if kinds.is_curved(some) else np.append(some, x[(x > low) & (x < high)][:GLIMPSE])
 
 
 def _informative(data: Data) -> Iterator[int]:

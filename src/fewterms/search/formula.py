@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewterms.kernels.layout import EXP, NONE
-from fewterms.model import Column, Expression, Model, Number, Parameter, Symbol, call, product, total
+from fewterms.model import Column, Expression, Level, Model, Number, Parameter, Symbol, call, product, total
 from fewterms.model.data import Data
 from fewterms.model.operations import OUTER
 from fewterms.search import factors as kinds
@@ -116,7 +116,11 @@ class _Term:
         if slot.row == NONE:
             return part
         _, rate, *bounds = self._rate(slot)
-        return call("exp", self._symbol(f"k{slot.feature}_", "rate of", name, rate, True, *bounds) * part)
+        if isinstance(part, Level):
+            symbol = self._symbol("k", "log of the ratio for", f"{name}={part.level}", rate, True, *bounds)
+        else:
+            symbol = self._symbol(f"k{slot.feature}_", "rate of", name, rate, True, *bounds)
+        return call("exp", symbol * part)
 
     def _power(self, slot: Slot, shift: float | None) -> Expression:
         row, exponent, *bounds = self._rate(slot)

@@ -40,8 +40,9 @@ class Island:
         self.archive = Archive(space.max_parameters)
 
     def admit(self, candidates: Sequence[Candidate], refiner: Refiner, workshop: Workshop) -> None:
-        """Refine and score candidates from elsewhere."""
-        self.archive.extend(workshop.run(partial(refiner.finish, space=self.space), candidates))
+        """Score candidates from elsewhere, refined and as they are: a closer fit may have a worse criterion."""
+        for rules in (refiner.rules, refiner.rules._replace(iterations=1)):
+            self.archive.extend(workshop.run(partial(refiner.finish, space=self.space, rules=rules), candidates))
 
     def evolve(self, refiner: Refiner, workshop: Workshop, budget: float, clock: Clock) -> None:
         """Spend up to `budget` nanoseconds of work, and less if the best formula stops improving."""
@@ -51,7 +52,7 @@ class Island:
             best = self.archive.best
             if best.criterion < record - GAIN:
                 record, improved = best.criterion, spent
-            if spent - improved > (PATIENCE_IF_EXACT if best.loss < refiner.rules.floor else PATIENCE) * budget:
+            if spent - improved > (PATIENCE_IF_EXACT if best.loss < refiner.rules.floor else K.get("pat", PATIENCE)) * budget:
                 break
             if spent >= next_guide:
                 next_guide = spent + budget / GUIDES
@@ -59,13 +60,13 @@ class Island:
                 clock.tell(spent / budget, f"best so far: {best.size} parameters")
             if spent >= next_relink:
                 self._relink(refiner, workshop)
-                next_relink = max(workshop.work - start, 0.01 * budget) * RELINK_GROWTH
+                next_relink = max(workshop.work - start, 0.01 * budget) * K.get("rg", RELINK_GROWTH)
             elif owed > 0:
                 space = self.space._replace(lawlike=SCOUTS_LAWLIKE)
                 owed -= self._breed(self.archive.scouts(SCOUTS, self.rng), space, refiner, workshop)
             else:
-                hint = best.size <= SHORT or best.loss < NEARLY_EXACT * math.exp(refiner.null)
-                work = self._breed(self.archive.leaders(LEADERS, self.rng), self.space, refiner, workshop)
+                hint = best.size <= K.get("short", SHORT) or best.loss < NEARLY_EXACT * math.exp(refiner.null)
+                work = self._breed(self.archive.leaders(LEADERS, self.rng, K["rebate"] * max(0, 1 - spent / budget / K["until"]) * min(1, self.space.rows / K.get("rrows", 300))), self.space, refiner, workshop)
                 owed += work * (SCOUTING_FOR_A_LAW if hint else SCOUTING)
 
     def simplify(self, refiner: Refiner, workshop: Workshop, clock: Clock) -> None:

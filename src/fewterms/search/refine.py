@@ -107,6 +107,7 @@ class Refiner:
         held_out = np.maximum(own["held_out"], self._held_out_in_folds(batch, kept)) if self.folds else own["held_out"]
         return (own["spare"] * (np.log(held_out + rules.floor) - self.null) + own["cost"] + own["risk"]).tolist()
 
+    @np.errstate(all="ignore")  # a candidate whose sums overflow gets no finite score, and is dropped
     def _held_out_in_folds(self, batch: Batch, kept: Any) -> Floats:
         """The loss of each fold when the linearised fit is made without it, from the folds' own normal equations."""
         sizes, sums, losses = batch.heads["columns"][kept], [], []

@@ -7,7 +7,6 @@ import numpy as np
 from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
-from fewterms.search.factors import POWER
 from fewterms.search.space import Space
 from fewterms.search.units import charge, end_of, is_number, is_power, move_to
 
@@ -57,7 +56,9 @@ def _price(head: Record, slots: Records, space: Space) -> None:
             record = space.features[slot.feature]
             inputs += _is_first_of_column(slots, j, space)
             complexity += slot.fitted * (space.k[7] if is_power(record) else 1.0)
-            undefined = record.fragile * ((slot.value <= 0) | (record.kind != POWER))
+            undefined = record.fragile * (slot.value * record.danger >= 0)
+            for i in range(j + 1, end_of(slots, head.count, j)):
+                undefined *= space.features[slots[i].feature].partner != slot.feature  # a bell tames it
             fragile, brink = fragile + (undefined > 0), brink + (undefined > 1)
     n, size, used = space.rows, head.count - 1, (head.columns + head.count) / 2 - 1
     head.caution = min(n, 3000 * math.sqrt(3000 / n)) * min(max(complexity - space.k[0], 0) / space.k[1], 1)
@@ -116,7 +117,7 @@ def _bound_factor(lead: Record, slot: Record, record: Record, turn: int, round_e
     slot.high = min(record.high, 0.0) if turn < 0 else record.high
     value = min(max(slot.value, slot.low), slot.high)
     slot.held = (slot.low == slot.high) | (slot.held & (abs(value - slot.value) <= 1e-12 * abs(value)))
-    if round_exponents and record.whole and not slot.held:
+    if round_exponents and record.whole:
         whole = np.floor(value / record.scale + 0.5)
         value, slot.held = (whole if whole != 0 else math.copysign(1.0, value)) * record.scale, True
     move_to(lead, slot, value)

@@ -105,7 +105,7 @@ def _constrain(table: Records, features: Features, constraints: Constraints) -> 
         return
     for record, (kind, column, detail) in zip(table, features.factors, strict=True):
         name, allowed = features.names[column], True
-        if kind in (kinds.LEVEL, kinds.RADIUS):
+        if kind in (kinds.LEVEL, kinds.RATIO, kinds.RADIUS):
             continue
         if constraints.powers_only(name):
             low, high = constraints.bounds(name)
