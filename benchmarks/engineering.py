@@ -49,7 +49,9 @@ def draw(ratios, path):
     for label, (error, seconds) in ratios.items():
         peer = label in ("Operon", "LightGBM")
         axes.plot(seconds, error, "s" if peer else "o", color="0.4" if peer else "C0")
-        axes.annotate(label if peer else f"fewterms, {label}", (seconds, error), (0, 8), textcoords="offset points", ha="center")
+        axes.annotate(
+            label if peer else f"fewterms, {label}", (seconds, error), (0, 8), textcoords="offset points", ha="center"
+        )
     axes.set(xscale="log", xlabel="CPU time / Operon's", ylabel="test MSE / Operon's", ylim=(0, None), xlim=(2e-3, 2))
     axes.margins(y=0.15)
     axes.grid(alpha=0.3)
@@ -59,7 +61,9 @@ def draw(ratios, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--beyond", action="store_true", help="test on the fifth of each table farthest from its centre")
+    parser.add_argument(
+        "--beyond", action="store_true", help="test on the fifth of each table farthest from its centre"
+    )
     parser.add_argument("--only", nargs="+", default=(), metavar="NAME")
     parser.add_argument("--variants", nargs="+", default=("defaults", "Operon's size", "larger"))
     parser.add_argument("--peers", type=Path, metavar="FILE", help="keep the peers' results here, and reuse them")
@@ -69,7 +73,9 @@ def main():
     ft.FormulaRegressor().fit(np.arange(20.0)[:, None], np.arange(20.0))  # compile before timing
 
     labels, table = [*options.variants, "LightGBM"], []
-    print(f"| MSE / Operon's (parameters) | {' | '.join(labels)} | Operon's parameters |\n{'| --- ' * (len(labels) + 2)}|")
+    print(
+        f"| MSE / Operon's (parameters) | {' | '.join(labels)} | Operon's parameters |\n{'| --- ' * (len(labels) + 2)}|"
+    )
     for name, medians in measure(options, kept):
         table.append(medians)
         cells = [f"{medians[label][0] / medians['Operon'][0]:.3g} ({medians[label][2]:.0f})" for label in labels]

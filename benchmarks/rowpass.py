@@ -43,17 +43,24 @@ def fastest(calls, repeats):
 def measure(count, pool, threads, cuda):
     rng = np.random.default_rng(0)
     rows = new_rows(rng.normal(size=(FEATURES, count)), FEATURES, rng.normal(size=count), np.ones(count), False, np.inf)
-    whole, shares = candidates(CANDIDATES, rng), [candidates(len(part), rng) for part in np.array_split(range(CANDIDATES), threads)]
+    whole, shares = (
+        candidates(CANDIDATES, rng),
+        [candidates(len(part), rng) for part in np.array_split(range(CANDIDATES), threads)],
+    )
     jacobian = rng.normal(size=(COLUMNS, count))
     calls = {
         "compiled, one thread": lambda: rowpass.normal_equations(rows, whole, True),
-        f"compiled, {threads} threads": lambda: list(pool.map(partial(rowpass.normal_equations, rows, fresh=True), shares)),
+        f"compiled, {threads} threads": lambda: list(
+            pool.map(partial(rowpass.normal_equations, rows, fresh=True), shares)
+        ),
         "NumPy's `J @ J.T` alone": lambda: [jacobian @ jacobian.T for _ in range(CANDIDATES)],
         "array-level definition": lambda: arrays.normal_equations(rows, whole, True),
     }
     if cuda:
         on_card = place(rows, "cuda")
-        calls[gpu().cuda.runtime.getDeviceProperties(0)["name"].decode()] = lambda: arrays.normal_equations(on_card, whole, True)
+        calls[gpu().cuda.runtime.getDeviceProperties(0)["name"].decode()] = lambda: arrays.normal_equations(
+            on_card, whole, True
+        )
     flops = CANDIDATES * count * COLUMNS * (COLUMNS + 1)
     return {name: flops / seconds / 1e9 for name, seconds in fastest(calls, max(3, 200_000 // count)).items()}
 

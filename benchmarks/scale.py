@@ -67,7 +67,8 @@ def rare():
     climb = 30 * (X[:, 9] / 2) ** 12
     model, _ = fitted(X, y + climb)
     rmse = peers.mse(model.predict(X[::5000]), (y + climb)[::5000]) ** 0.5
-    print(f"In the rare region the RMSE is {rmse:.2f}; the noise is 1 and the effect {np.mean(climb[::5000] ** 2) ** 0.5:.1f}.")
+    effect = np.mean(climb[::5000] ** 2) ** 0.5
+    print(f"In the rare region the RMSE is {rmse:.2f}; the noise is 1 and the effect {effect:.1f}.")
 
 
 def columns():
@@ -104,9 +105,17 @@ def cluster():
         with joblib.parallel_config(backend="dask"):
             return fitted(X, y, effort=24, n_jobs=-1, **settings)
 
-    with LocalCluster(threads_per_worker=1, n_workers=joblib.cpu_count(), dashboard_address=None) as workers, Client(workers):
+    with (
+        LocalCluster(threads_per_worker=1, n_workers=joblib.cpu_count(), dashboard_address=None) as workers,
+        Client(workers),
+    ):
         on_workers(*table(50))  # the workers import and load the compiled code
-        faster(f"{joblib.cpu_count()} Dask workers, effort 24", *table(3000), lambda X, y, **k: fitted(X, y, effort=24, **k), on_workers)
+        faster(
+            f"{joblib.cpu_count()} Dask workers, effort 24",
+            *table(3000),
+            lambda X, y, **k: fitted(X, y, effort=24, **k),
+            on_workers,
+        )
 
 
 def cuda():

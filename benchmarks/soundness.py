@@ -57,7 +57,9 @@ def nist(data):
     for name in ("DanWood", "Misra1a", "MGH17", "Lanczos3", "Eckerle4", "Gauss1"):
         table, ratios = pd.read_csv(data / "nist" / f"{name}.csv"), []
         for seed in range(5):
-            front = [m for m in search(table[["x"]], table.y, seed).front_ if m.n_parameters <= certified.size()[name] + 1]
+            front = [
+                m for m in search(table[["x"]], table.y, seed).front_ if m.n_parameters <= certified.size()[name] + 1
+            ]
             ratios.append(min(((m.predict(table) - table.y) ** 2).sum() for m in front) / certified.first()[name])
         print(f"| {name} | {', '.join(f'{ratio:.4f}' for ratio in ratios)} |")
 

@@ -30,7 +30,9 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", default=(), metavar="NAME")
     options = parser.parse_args()
-    published = pd.read_csv(options.data / "srbench-published.csv").pivot(index="dataset", columns="method", values="r2_test")
+    published = pd.read_csv(options.data / "srbench-published.csv").pivot(
+        index="dataset", columns="method", values="r2_test"
+    )
 
     ranks, undefined, wild = [], 0, 0
     print("| table | median R² | best published | rank | worst R² |\n| --- | --- | --- | --- | --- |")

@@ -18,7 +18,8 @@ import fewterms as ft
 from fewterms.methods import METHODS, estimator
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-GROWTH = "--time hours --count log10_cfu --scale log10 --by curve --conditions temperature,pH,salt,nitrite".split()
+GROWTH = {"time": "hours", "count": "log10_cfu", "scale": "log10", "by": "curve"}
+CONDITIONS = "temperature,pH,salt,nitrite"
 SIZES = (1000, 100_000)
 
 
@@ -46,7 +47,10 @@ def waits(rows, folder):
         if rows == SIZES[0] or not method.endswith("-product-units"):  # the paper's two visit every row a million times
             yield f"`{type(search).__name__}.fit`", partial(search.fit, X, y)
     model = fits["formula"].model_
-    yield "`fit` with `form`", partial(ft.FormulaRegressor(form="a*sin(b*x0*x1) + c*(x2 - d)**2 + e*x3 + f*x4").fit, X, y)
+    yield (
+        "`fit` with `form`",
+        partial(ft.FormulaRegressor(form="a*sin(b*x0*x1) + c*(x2 - d)**2 + e*x3 + f*x4").fit, X, y),
+    )
     for name in ("predict", "predict_interval", "gradient", "far"):
         yield f"`Model.{name}`", partial(getattr(model, name), X)
     yield "`Model.rounded`", partial(model.rounded, 3, X, y)
@@ -70,7 +74,8 @@ def main():
         print(f"| seconds | {' | '.join(f'{rows:,} x 8' for rows in SIZES)} |\n| --- | --- | --- |")
         for label in found[0]:
             print(f"| {label} | {' | '.join(column.get(label, 'not run') for column in found)} |")
-        growth = "growth", EXAMPLES / "simulated_growth.csv", *GROWTH
+        roles = (f"--{role}={name}" for role, name in GROWTH.items())
+        growth = "growth", EXAMPLES / "simulated_growth.csv", *roles, "--conditions", CONDITIONS
         others = {
             "`import fewterms`": partial(python, "-c", "import fewterms"),
             "`fewterms --help`": partial(python, "-m", "fewterms", "--help"),

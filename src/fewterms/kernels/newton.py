@@ -47,7 +47,9 @@ def advance(batch: Batch, rules: Rules) -> int:
 
 
 @inner
-def _advance(head: Record, slots: Records, best: Records, gram: Floats, normal: Floats, solver: Solver, rules: Rules) -> None:
+def _advance(
+    head: Record, slots: Records, best: Records, gram: Floats, normal: Floats, solver: Solver, rules: Rules
+) -> None:
     size, first, gained = head.columns, head.iteration == 0, 0.0
     head.iteration += 1
     objective = np.inf
@@ -204,7 +206,9 @@ def _pull(head: Record, slots: Records, j: int, noise: float, rules: Rules) -> f
 
 
 @inner
-def regularise(head: Record, slots: Records, normal: Floats, noise: float, damping: float, solver: Solver, rules: Rules) -> None:
+def regularise(
+    head: Record, slots: Records, normal: Floats, noise: float, damping: float, solver: Solver, rules: Rules
+) -> None:
     """Copy the normal equations into `solver.matrix`, with the priors and the damping."""
     size, matrix, unit = head.columns, solver.matrix, 0
     for a in range(size):

@@ -36,7 +36,12 @@ def add_gram(block: Floats, columns: int, length: int, gram: Floats) -> None:
     """``gram += block @ block.T`` on and below the diagonal."""
     for a in range(0, columns, TILE):
         for b in range(0, a + 1, TILE):
-            s0, s1, s2, s3 = _across(gram, a, b), _across(gram, a + 1, b), _across(gram, a + 2, b), _across(gram, a + 3, b)
+            s0, s1, s2, s3 = (
+                _across(gram, a, b),
+                _across(gram, a + 1, b),
+                _across(gram, a + 2, b),
+                _across(gram, a + 3, b),
+            )
             for i in range(length):
                 x, y = _down(block, a, i), _down(block, b, i)
                 s0, s1 = _plus_scaled(s0, x[0], y), _plus_scaled(s1, x[1], y)

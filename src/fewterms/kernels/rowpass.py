@@ -104,7 +104,7 @@ def _stray(error: float) -> float:
 
 
 @inner
-def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats, tethered: bool) -> float:
+def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats, tethered: bool | np.bool_) -> float:
     """Write one block's derivative columns, then its residuals, into `block`, and return its loss."""
     features, value, slope = rows.features[part], block[ERRORS], block[SLOPES]
     length = features.shape[1]

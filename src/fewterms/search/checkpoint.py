@@ -49,7 +49,10 @@ def load(path: str | PathLike[str], expected: str) -> Checkpoint:
         except Exception:  # a damaged archive raises errors of many classes, one for each field that it can lie in
             raise ValueError(f"{path} is not a fewterms checkpoint, or is damaged; name another file") from None
     if str(found) != expected:
-        raise ValueError(f"the checkpoint {path} is from other data, another seed, other settings or another version; name another file")
+        raise ValueError(
+            f"the checkpoint {path} is from other data, another seed, other settings or another version; "
+            "name another file"
+        )
     parts = np.split(slots.astype(SLOT), heads["count"].cumsum()[:-1])
     candidates = [Candidate(np.inf, head, part) for head, part in zip(heads.astype(HEAD), parts, strict=True)]
     (log, huber, threshold), (stage, effort) = loss.tolist(), progress.tolist()
@@ -69,5 +72,5 @@ def fingerprint(data: Data, *settings: object) -> str:
     digest = hashlib.sha256(repr((data.inputs, data.target, settings, jit.digest(Path(__file__).parent))).encode())
     for values in (*data.columns.values(), data.y, data.weights, data.groups):
         if values is not None:
-            digest.update(repr(values.tolist()).encode() if values.dtype == object else np.ascontiguousarray(values))
+            digest.update(repr(values.tolist()).encode() if values.dtype == object else values.tobytes())
     return digest.hexdigest()

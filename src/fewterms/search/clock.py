@@ -33,7 +33,9 @@ class Clock:
     def tell(self, done: float, note: str) -> None:
         """Pass on how much of the present round is done."""
         if self.listener is not None:
-            self.listener(max(self.stretch[0] + done * self.stretch[1], (time.time() - self.start) / self.seconds), note)
+            self.listener(
+                max(self.stretch[0] + done * self.stretch[1], (time.time() - self.start) / self.seconds), note
+            )
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"listener": None}

@@ -25,7 +25,16 @@ from fewterms.kernels.newton import (
 from fewterms.kernels.sweep import cost_to_pin, is_swept, pin, sweep
 from fewterms.search.moves import DROP_FACTOR, DROP_UNIT, KEEP, SNAP
 from fewterms.search.space import Space
-from fewterms.search.units import FRACTION_CHARGES, charge, end_of, fraction_charge, is_number, is_power, is_radial, start_of
+from fewterms.search.units import (
+    FRACTION_CHARGES,
+    charge,
+    end_of,
+    fraction_charge,
+    is_number,
+    is_power,
+    is_radial,
+    start_of,
+)
 
 DAMPING = 1e-4  # a trial that gains only by a huge step gains nothing
 ADDITION_NOISE, REMOVAL_NOISE = 0.35, 0.7  # standard deviations of the logarithm of a price

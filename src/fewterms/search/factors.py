@@ -66,7 +66,12 @@ KINDS = {
 def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> list[Factor]:
     """The factors that suit a column's values."""
     if column.levels is not None:
-        return [Factor(kind, index, level) for kind in (LEVEL, RATIO) if kind == LEVEL or kind in kinds for level in column.levels]
+        return [
+            Factor(kind, index, level)
+            for kind in (LEVEL, RATIO)
+            if kind == LEVEL or kind in kinds
+            for level in column.levels
+        ]
     low, high, curved = float(x.min()), float(x.max()), is_curved(x)
     found: list[tuple[int, Any]] = []
     if low > 0:
@@ -116,7 +121,10 @@ def long_tail(x: Floats) -> int:
 def is_geometric(x: Floats) -> bool:
     """Whether a column's middle is nearer to that of its range on a logarithmic scale than on a linear one."""
     low, middle, high = np.quantile(x, [0.02, 0.5, 0.98])
-    return bool(0 < 10 * low < high and abs(math.log(middle / low) / math.log(high / low) - 0.5) < abs((middle - low) / (high - low) - 0.5) - 0.1)
+    return bool(
+        0 < 10 * low < high
+        and abs(math.log(middle / low) / math.log(high / low) - 0.5) < abs((middle - low) / (high - low) - 0.5) - 0.1
+    )
 
 
 def moments(values: Floats) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ FEATURE = np.dtype(
         ("row", "i4"),
         ("gate", "i4"),
         ("times", "i4"),
-        ("partner", "i4"),  # the factor that a bell needs beside it, to place its centre
+        ("partner", "i8"),  # the factor that a bell needs beside it, to place its centre
         ("family", "i4"),  # a unit has at most one factor of a family
         ("direction", "i4"),  # 1 or -1: the sign that value * coefficient must keep under a monotone constraint
         ("signed", "?"),  # can be negative
@@ -100,7 +101,7 @@ class Features:
                 if row < len(self.rows):
                     values = self.rows[row](columns)
                 else:
-                    values = sum(self.rows[axis](columns) ** 2 for axis in self.table["row"][self.axes])
+                    values = reduce(np.add, (self.rows[axis](columns) ** 2 for axis in self.table["row"][self.axes]))
             yield values
 
     def _describe(self, index: int, factor: Factor, x: Any) -> None:

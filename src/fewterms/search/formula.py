@@ -164,7 +164,8 @@ class _Term:
         row, a, q = self.features.rows[partner.row], partner.value, slot.value
         if -q * (a / (2 * q) + partner.centre) ** 2 > FAR_CENTRE:
             reference = _reference(row.mean + partner.centre * row.scale, row.scale)
-            z, distance = (reference - row.mean) / row.scale, Column(row.name) - reference
+            z = (reference - row.mean) / row.scale
+            distance: Expression = Column(row.name) - reference
             self.log_size += a * z + q * z * z
             yield call("exp", self._symbol("a", "rate of", row.name, (a + 2 * q * z) / row.scale) * distance)
         else:
@@ -173,7 +174,9 @@ class _Term:
 
     def _radial(self, slot: Slot) -> Expression:
         axes = [self.slots[axis] for axis in self.features.axes]
-        squares = total((self._from_centre(axis, slot.value) / self.features.rows[axis.row].scale) ** 2 for axis in axes)
+        squares = total(
+            (self._from_centre(axis, slot.value) / self.features.rows[axis.row].scale) ** 2 for axis in axes
+        )
         return call("exp", -squares / (2 * self._symbol("s", "width of", "", 1 / math.sqrt(-2 * slot.value)) ** 2))
 
     def _from_centre(self, linear: Slot, curvature: float) -> Expression:

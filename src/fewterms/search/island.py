@@ -14,7 +14,6 @@ from fewterms.kernels.layout import HEAD, IDENTITY
 from fewterms.search.archive import Archive, Candidate
 from fewterms.search.clock import Clock
 from fewterms.search.guide import guided
-from fewterms.search.knobs import K
 from fewterms.search.moves import SIMPLIFYING
 from fewterms.search.refine import Refiner
 from fewterms.search.relink import refit, relinked
@@ -24,12 +23,14 @@ from fewterms.search.workshop import Workshop
 LEADERS, SCOUTS = 12, 24  # parents in one generation
 GENERATION_WORK = 200_000  # nanoseconds of Python for each
 GAIN = 3.0  # a smaller fall of the criterion is no progress
-PATIENCE, PATIENCE_IF_EXACT = 0.5, 0.1  # the share of the budget that may pass without progress
+PATIENCE, PATIENCE_IF_EXACT = 0.7, 0.1  # the share of the budget that may pass without progress
 GUIDES = 40  # how often in a budget the proposals are aimed afresh
 FIRST_RELINK, RELINK_GROWTH = 0.004, 2.0  # a share of the budget, and how the work grows from one to the next
 SCOUTING, SCOUTING_FOR_A_LAW = 0.25, 1.5  # the scouts' work, beside the leaders'
 SHORT, NEARLY_EXACT = 16, 1e-5  # a best formula with so few parameters, or so small a share of the loss, hints at a law
-SCOUTS_LAWLIKE = 0.5
+SCOUTS_LAWLIKE = 0.5  # the share of their trial units that are products of whole powers
+# Early leaders are picked as if each parameter cost this much less. They grow past local optima, and are pruned later.
+REBATE, REBATE_ENDS, REBATE_ROWS = 20.0, 0.7, 300  # it ends at this share of the budget, and is less on fewer rows
 
 
 class Island:
@@ -52,7 +53,7 @@ class Island:
             best = self.archive.best
             if best.criterion < record - GAIN:
                 record, improved = best.criterion, spent
-            if spent - improved > (PATIENCE_IF_EXACT if best.loss < refiner.rules.floor else K.get("pat", PATIENCE)) * budget:
+            if spent - improved > (PATIENCE_IF_EXACT if best.loss < refiner.rules.floor else PATIENCE) * budget:
                 break
             if spent >= next_guide:
                 next_guide = spent + budget / GUIDES
@@ -60,13 +61,15 @@ class Island:
                 clock.tell(spent / budget, f"best so far: {best.size} parameters")
             if spent >= next_relink:
                 self._relink(refiner, workshop)
-                next_relink = max(workshop.work - start, 0.01 * budget) * K.get("rg", RELINK_GROWTH)
+                next_relink = max(workshop.work - start, 0.01 * budget) * RELINK_GROWTH
             elif owed > 0:
                 space = self.space._replace(lawlike=SCOUTS_LAWLIKE)
                 owed -= self._breed(self.archive.scouts(SCOUTS, self.rng), space, refiner, workshop)
             else:
-                hint = best.size <= K.get("short", SHORT) or best.loss < NEARLY_EXACT * math.exp(refiner.null)
-                work = self._breed(self.archive.leaders(LEADERS, self.rng, K["rebate"] * max(0, 1 - spent / budget / K["until"]) * min(1, self.space.rows / K.get("rrows", 300))), self.space, refiner, workshop)
+                short = best.size <= min(SHORT, self.space.max_parameters - 3)  # and not because of the cap
+                hint = short or best.loss < NEARLY_EXACT * math.exp(refiner.null)
+                rebate = REBATE * max(0.0, 1 - spent / budget / REBATE_ENDS) * min(1.0, self.space.rows / REBATE_ROWS)
+                work = self._breed(self.archive.leaders(LEADERS, self.rng, rebate), self.space, refiner, workshop)
                 owed += work * (SCOUTING_FOR_A_LAW if hint else SCOUTING)
 
     def simplify(self, refiner: Refiner, workshop: Workshop, clock: Clock) -> None:

@@ -1,10 +1,13 @@
 """The ways in which a child can differ from its parent."""
 
+from typing import Any
+
 import numpy as np
 
 from fewterms.kernels.layout import Records
 
-KEEP, DROP_FACTOR, DROP_UNIT, SNAP = np.arange(4)  # as NumPy's integers, which Numba compiles one function for
+_REMOVALS: Any = np.arange(4)  # for NumPy's integers Numba compiles a function once, and not once for each value
+KEEP, DROP_FACTOR, DROP_UNIT, SNAP = _REMOVALS
 
 MOVE = np.dtype(
     [
@@ -19,7 +22,7 @@ MOVE = np.dtype(
 )
 
 
-def _table(*moves: tuple[int, int, int, np.integer, bool, float]) -> Records:
+def _table(*moves: tuple[int, int, int, int, bool, float]) -> Records:
     table = np.array(list(moves), MOVE)
     table["odds"] = table["odds"].cumsum()
     return table

@@ -4,6 +4,7 @@ They leave the function as it is, so one row pass prices them all at once, and `
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ SPREAD = 0.8  # of a random value on a standardised feature
 FAMILIAR = 0.3  # the chance that a factor is drawn from a column that the parent already uses
 DONATED, COPIED = 0.15, 0.55  # the chances that a trial unit is another formula's, or else a variant of the parent's
 COMMON, HELD = 0.6, 0.2  # the chances that a new power starts at a common exponent, and that it then stays there
-_COEFFICIENT = np.int64(NONE)  # as a NumPy integer, so that `_append` is compiled once
+_COEFFICIENT: Any = np.int64(NONE)  # as a NumPy integer, so that `_append` is compiled once
 
 
 @kernel
@@ -97,7 +98,7 @@ def _append(head: Record, slots: Records, feature: int, space: Space) -> None:
 @inner
 def _append_factor(head: Record, slots: Records, unit: int, feature: int, space: Space) -> bool:
     """Give the last unit this factor at value zero, after its partner, unless it has one of the family."""
-    partner = np.int64(space.features[feature].partner)
+    partner = space.features[feature].partner
     if space.features[feature].odds == 0 or _find(head, slots, unit, feature, space) != NONE:
         return False
     if partner != NONE and _find(head, slots, unit, partner, space) == NONE:
@@ -204,7 +205,7 @@ def _start(head: Record, slots: Records, unit: int, space: Space, point: Floats)
     lead, slot = slots[unit], slots[head.count - 1]
     record = space.features[slot.feature]
     if record.kind == BELL:
-        width, partner = _width(head), slots[_find(head, slots, unit, np.int64(record.partner), space)]
+        width, partner = _width(head), slots[_find(head, slots, unit, record.partner, space)]
         move_to(lead, slot, -1 / width**2)
         move_to(lead, partner, 2 * point[partner.row] / width**2)
         lead.offset -= (point[partner.row] / width) ** 2

@@ -10,10 +10,10 @@ from fewterms.kernels.layout import DONE, NONE, Batch, Rows, new_rows
 from fewterms.kernels.newton import advance
 from fewterms.search.archive import Candidate
 from fewterms.search.clock import Clock
+from fewterms.search.refine import Refiner
 from fewterms.search.run import Search
 from fewterms.search.sample import scaled_threshold
 from fewterms.search.space import Space
-from fewterms.search.refine import Refiner
 from fewterms.search.workshop import Workshop
 
 WORK = 15e6  # nanoseconds for the whole front
@@ -27,7 +27,9 @@ FULL_ITERATIONS = 6
 def polish(candidates: Sequence[Candidate], refiner: Refiner, space: Space, workshop: Workshop) -> list[Candidate]:
     passes = sum(int(refiner.pass_work(candidate.head["columns"])) for candidate in candidates)
     iterations = int(np.clip(WORK / max(1, passes), LEAST_ITERATIONS, MOST_ITERATIONS))
-    rules = refiner.rules._replace(coefficient_sd=np.inf, exponent_sd=np.inf, iterations=iterations, tolerance=TOLERANCE)
+    rules = refiner.rules._replace(
+        coefficient_sd=np.inf, exponent_sd=np.inf, iterations=iterations, tolerance=TOLERANCE
+    )
     found = workshop.run(partial(refiner.finish, space=space, rules=rules), candidates)
     polished = {candidate.head["signature"]: candidate for candidate in found}
     pairs = [(old, polished.get(old.head["signature"], old)) for old in candidates]

@@ -16,7 +16,6 @@ from fewterms.kernels.layout import ACTIVE, DONE, FAILED, Batch, Floats, Rows
 from fewterms.kernels.newton import Rules, advance, invert
 from fewterms.search.archive import Candidate
 from fewterms.search.edit import edit
-from fewterms.search.knobs import K
 from fewterms.search.offer import offer
 from fewterms.search.sample import Sample
 from fewterms.search.settle import settle
@@ -24,6 +23,10 @@ from fewterms.search.space import Space
 
 PRECISION = 1e-11  # errors below this share of the target are rounding, and earn no more terms
 ITERATIONS, TOLERANCE, FIRST_DAMPING = 20, 0.3, 0.01
+COEFFICIENT_SD, EXPONENT_SD = 2.0, 1.0  # of the priors; the first in standard deviations of the target
+SWING_CHARGE = 8.0  # on the log of the probes' mean variance
+# On the probes' mean stray, times a formula's caution. A pull in refinement costs less accuracy than a charge after it.
+TETHER, STRAY_CHARGE = 0.7, 0.08
 
 
 class Refiner:
@@ -35,7 +38,7 @@ class Refiner:
         self.folds = [place(fold, device) for fold in sample.folds]
         linear = not sample.whole.log and sample.whole.threshold == np.inf
         floor, spread = sample.rows * PRECISION**2, math.sqrt(sample.variance) or 1.0
-        self.rules = Rules(sample.rows, floor, K["csd"] * spread, float(K["esd"]), linear, ITERATIONS, TOLERANCE)
+        self.rules = Rules(sample.rows, floor, COEFFICIENT_SD * spread, EXPONENT_SD, linear, ITERATIONS, TOLERANCE)
         self.null = math.log(sample.rows * sample.variance + floor)
 
     def __sizeof__(self) -> int:
@@ -57,7 +60,7 @@ class Refiner:
     def finish(self, batch: Batch, space: Space, bars: Any = None, rules: Rules | None = None) -> list[Candidate]:
         """Refine and score the active candidates."""
         heads, rules, n = batch.heads, rules or self.rules, self.rules.rows
-        tether = 0.0 if rules.exponent_sd == np.inf else K["tether"] / n / self.probes.target.size
+        tether = 0.0 if rules.exponent_sd == np.inf else TETHER / n / self.probes.target.size
         for rounding in (False, True) if space.whole_exponents else (False,):
             settle(batch, space, rounding)
             heads["tether"] = tether * heads["caution"] * heads["fitted_loss"]
@@ -98,7 +101,9 @@ class Refiner:
         heads, probes = batch.heads, self.probes.target.size
         invert(batch, rules)
         self.backend.scores(self.probes, batch)
-        heads["risk"] = K["swing"] * np.log1p(heads["swing"] / probes) + K["stray"] * heads["caution"] * heads["stray"] / probes
+        heads["risk"] = (
+            SWING_CHARGE * np.log1p(heads["swing"] / probes) + STRAY_CHARGE * heads["caution"] * heads["stray"] / probes
+        )
         self.backend.scores(self.whole, batch)
         heads["fitted_loss"] = heads["loss"]
         heads["standing"] = heads["spare"] * (heads["objective"] / rules.rows - self.null) + heads["cost"]

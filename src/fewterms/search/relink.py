@@ -5,9 +5,9 @@ import numpy as np
 from fewterms.kernels.devices import place
 from fewterms.kernels.layout import ACTIVE, DONE, EXP, FAILED, IDENTITY, NONE, SLOT, Batch, Records, Rows
 from fewterms.search.archive import Candidate
+from fewterms.search.refine import Refiner
 from fewterms.search.settle import settle
 from fewterms.search.space import Space
-from fewterms.search.refine import Refiner
 
 POWER_OF_LINK = (1.0, 0.0, -1.0, 0.5, -0.5, 2.0)  # g(s) = s**power, with 0 for exp
 ANCHORED_ITERATIONS = 5

@@ -14,7 +14,6 @@ from fewterms.search.clock import Clock
 from fewterms.search.features import Features
 from fewterms.search.formula import to_model
 from fewterms.search.island import Island
-from fewterms.search.knobs import K
 from fewterms.search.refine import Refiner
 from fewterms.search.sample import Sample, target_scale
 from fewterms.search.settings import Settings
@@ -90,8 +89,8 @@ class Search:
         home, settings, left = self.island, self.settings, self.settings.effort - self.effort
         unit = BASE_WORK + WORK_PER_ROW * min(self.refiner.sample.whole.target.size, stages.FIRST_ROWS)
         unit *= (LATER_STAGES if self.stage else 1.0) * (RADIAL_UNITS if home.space.radial == 1 else 1.0)
-        count = max(1, min(MOST_ISLANDS, int((left - JOINT_SHARE * settings.effort) / K.get("island", ROUND))))
-        effort, whole = min(left, K.get("island", ROUND)), settings.effort * len(self.sizes)
+        count = max(1, min(MOST_ISLANDS, int((left - JOINT_SHARE * settings.effort) / ROUND)))
+        effort, whole = min(left, ROUND), settings.effort * len(self.sizes)
         clock.stretch = (self.stage * settings.effort + self.effort) / whole, count * effort / whole
         if count == 1:
             _evolved(home, self.refiner, settings.threads, effort * unit, clock)

@@ -12,6 +12,15 @@ from fewterms.search.units import charge, end_of, is_number, is_power, move_to
 
 LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the target's size
 NEVER = 1e9
+LINK_CHARGE = 10.0
+# Each part of a formula spends a row, which charges it the log of the signal-to-noise ratio. That keeps a law clean.
+# Past this many parts the formula is an approximation, and only a table of few rows goes on charging.
+MOST_ROWS_SPENT, FEW_ROWS = 16.0, 30.0
+# Complexity counts units and free numbers, a power's exponent for less. Between these two, caution grows from none
+# to one for each row. The more rows past MANY_ROWS, the less a new one will be beyond them, so then it falls again.
+POWER_COMPLEXITY, LAWLIKE_COMPLEXITY, FULL_COMPLEXITY, MANY_ROWS = 0.2, 2.5, 10.5, 3000.0
+FRAGILE_CHARGE, POLE_CHARGE = 0.06, 0.15  # times the caution: about the share of the loss that such a part must save
+BRINK_CHARGE, BRINK_ROWS = 8.0, 200.0  # even in a simple formula, for a very fragile factor; less on fewer rows
 
 
 @kernel
@@ -55,19 +64,21 @@ def _price(head: Record, slots: Records, space: Space) -> None:
         if slot.feature != NONE:
             record = space.features[slot.feature]
             inputs += _is_first_of_column(slots, j, space)
-            complexity += slot.fitted * (space.k[7] if is_power(record) else 1.0)
-            undefined = record.fragile * (slot.value * record.danger >= 0)
+            complexity += slot.fitted * (POWER_COMPLEXITY if is_power(record) else 1.0)
+            danger = record.fragile * (slot.value * record.danger >= 0)
             for i in range(j + 1, end_of(slots, head.count, j)):
-                undefined *= space.features[slots[i].feature].partner != slot.feature  # a bell tames it
-            fragile, brink = fragile + (undefined > 0), brink + (undefined > 1)
-    n, size, used = space.rows, head.count - 1, (head.columns + head.count) / 2 - 1
-    head.caution = min(n, 3000 * math.sqrt(3000 / n)) * min(max(complexity - space.k[0], 0) / space.k[1], 1)
-    head.spare = max(n - max(used * min(1.0, space.k[2] / n), space.k[8] * min(used, space.k[9])), 0.5)
-    head.cost += space.input_charges[inputs] + space.k[3] * size * (size + 1) / max(n - size - 1, 0.5)
-    head.cost += head.caution * (space.k[4] * fragile + space.k[5] * (EXP < head.link < SQUARE))
-    head.cost += 0.04 * min(n, 200) * brink
+                danger *= space.features[slots[i].feature].partner != slot.feature  # a bell tames it
+            fragile, brink = fragile + (danger > 0), brink + (danger > 1)
+    n, size = space.rows, head.count - 1
+    used = (head.columns - 1 + size) / 2  # a held exponent or a gate counts half
+    head.spare = max(n - max(used * min(1.0, FEW_ROWS / n), min(used, MOST_ROWS_SPENT)), 0.5)
+    caution = min(max(complexity - LAWLIKE_COMPLEXITY, 0) / (FULL_COMPLEXITY - LAWLIKE_COMPLEXITY), 1)
+    head.caution = caution * min(n, MANY_ROWS * math.sqrt(MANY_ROWS / n))
+    head.cost += space.input_charges[inputs] + size * (size + 1) / max(n - size - 1, 0.5)  # half of AICc's correction
+    head.cost += head.caution * (FRAGILE_CHARGE * fragile + POLE_CHARGE * (EXP < head.link < SQUARE))
+    head.cost += BRINK_CHARGE * min(1.0, n / BRINK_ROWS) * brink
     if head.link != IDENTITY:  # a power of one unit is one unit, so under such a link it is only a step to a sum
-        head.cost += space.k[6] * (head.count if head.units == 1 else 1)
+        head.cost += LINK_CHARGE * (head.count if head.units == 1 else 1)
     if head.terms == 0 and not space.intercept:
         head.cost += NEVER  # only a place to start from
 

@@ -12,12 +12,16 @@ from fewterms.search import factors as kinds
 from fewterms.search.constraints import Constraints
 from fewterms.search.factors import KINDS
 from fewterms.search.features import Features
-from fewterms.search.knobs import K, karray
 from fewterms.search.moves import MIXED, WHOLE_UNITS
 from fewterms.search.sample import Sample
 from fewterms.search.settings import Settings
 
-LEAST_FIT_CHARGE = 2.0
+# Leave-one-out charges a free number about 2 by itself. These come on top, because the search tries so many.
+FIT_CHARGE, LEAST_FIT_CHARGE = 0.75, 1.5  # for a free number: a multiple of log(rows), less 1
+RADIAL_CHARGE = 2.0  # the same in a radial network, whose numbers are not picked one by one
+PICK_CHARGE = 0.5  # for a factor: a multiple of log(columns)
+ENTRY_FEE = 4.0  # for any formula but the constant, beside log(columns)
+LAWLIKE_SHARE = 0.25  # of the trial units
 RADIAL_SHARE = 0.25  # of the trial units, where radial units are mixed with others
 
 
@@ -44,7 +48,6 @@ class Space(NamedTuple):
     fit_charge: float  # for each free number
     pick_charge: float  # for each choice of a factor
     input_charges: Floats  # for using 0, 1, 2, ... of the columns
-    k: Floats
 
     def is_empty(self) -> bool:
         return not (self.radial or self.odds.any())
@@ -53,10 +56,9 @@ class Space(NamedTuple):
 def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
     constraints, table, width = settings.constraints, features.table.copy(), len(features.columns)
     _constrain(table, features, constraints)
-    table["surcharge"] *= K["sur"]
     radial = 0.0 if not features.axes else RADIAL_SHARE if kinds.EXPONENTIAL in settings.kinds else 1.0
-    fit_charge = K.get("rfit", 2.0) if radial == 1 else max(K["cmin"], K["a"] * math.log(sample.rows) - 1)
-    pick_charge = K["pick"] * math.log(max(1, width))
+    fit_charge = RADIAL_CHARGE if radial == 1 else max(LEAST_FIT_CHARGE, FIT_CHARGE * math.log(sample.rows) - 1)
+    pick_charge = PICK_CHARGE * math.log(max(1, width))
     for name, effect in sample.design_effects.items():
         table["surcharge"][table["column"] == features.names.index(name)] += (effect - 1) * (fit_charge + pick_charge)
     most = min(settings.max_parameters, sample.most_parameters, 1 + settings.max_terms * (1 + len(table)))
@@ -69,7 +71,7 @@ def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
         donors=np.zeros(0, SLOT),
         moves=WHOLE_UNITS if radial == 1 else MIXED,
         radial=radial,
-        lawlike=K["law0"],
+        lawlike=LAWLIKE_SHARE,
         max_terms=settings.max_terms,
         max_parameters=most,
         max_slots=most + max(most // 2, 12),  # some slots are no number, such as a level
@@ -81,8 +83,7 @@ def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
         rows=sample.rows,
         fit_charge=float(fit_charge),
         pick_charge=float(pick_charge),
-        input_charges=K["inp"] * subsets + (K["entry"] + K["entryd"] * math.log(max(1, width))) * (used > 0),
-        k=karray(),
+        input_charges=2 * subsets + (ENTRY_FEE + math.log(max(1, width))) * (used > 0),
     )
 
 
