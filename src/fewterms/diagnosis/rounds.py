@@ -18,6 +18,7 @@ BODY_SPAN = 50.0  # the same, without the ends, which slips could have made
 FEWEST_ROWS = 10  # fewer cannot outvote one of their number
 SAMPLE_ROWS = 1500  # the most that a quick fit is given
 ROUNDS = 3  # a clean table takes one; one more finds slips that others hid, and the last confirms them
+CLEAR = 5.0  # a target of so many median errors tells something of the formula
 ASTRAY = 0.25  # nats a row; a quick fit that is this much worse than an earlier one has failed
 
 Rough = Callable[[Data, Loss], Model]
@@ -97,9 +98,16 @@ class _Hearing:
         spare = MOST_SHARE * len(y) if len(y) >= FEWEST_ROWS else 0
         if given is None and np.count_nonzero(y <= 0) <= spare and _spans_decades(y[(y > 0) & ~wild]):
             relative = self._try(Loss(log=True), aside)
-            if relative.length < plain.length and _spans_decades(y[~(verdict := self._judge(relative)).wild]):
+            better = relative.length < plain.length or self._rests_on_few_rows(plain.model)
+            if better and _spans_decades(y[~(verdict := self._judge(relative)).wild]):
                 return relative, verdict
         return plain, self._judge(plain)
+
+    def _rests_on_few_rows(self, model: Model) -> bool:
+        """Under squared loss a formula can pass through the few largest targets and call all the others noise."""
+        y = self.sample.y
+        noise = np.nanmedian(np.abs(y - model.evaluate(self.sample.columns)[0]))
+        return bool(np.count_nonzero(y > CLEAR * noise) < 2 * model.n_parameters + 4)
 
     def _try(self, loss: Loss, aside: Mask) -> Trial:
         fitted = ~aside & ((self.sample.y > 0) | (not loss.log))

@@ -13,6 +13,8 @@ from fewterms.search.polish import on_all_rows, polish
 from fewterms.search.run import Search
 from fewterms.search.workshop import Workshop
 
+NEAR_TIE = 8.0  # of the criterion
+
 
 def choose(search: Search, clock: Clock) -> tuple[Model, list[Model]]:
     """The formula of the lowest criterion, and the best of each other size that fits closer than all smaller ones."""
@@ -27,8 +29,13 @@ def choose(search: Search, clock: Clock) -> tuple[Model, list[Model]]:
 
 
 def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, Model]:
-    """The best candidate that can be written down and is defined on every row, and its finished formula."""
-    for candidate in filter(partial(_is_allowed, search=search), search.island.archive.ranked()):
+    """The best candidate that can be written down and is defined on every row, and its finished formula.
+
+    A near tie goes to a candidate that is both shorter and closer.
+    """
+    ranked = [one for one in search.island.archive.ranked() if _is_allowed(one, search)]
+    rivals = [one for one in ranked if one.criterion < ranked[0].criterion + NEAR_TIE]
+    for candidate in [one for one in rivals if one.size < ranked[0].size and one.loss < ranked[0].loss] + ranked:
         (candidate,) = finals = polish([candidate], search.refiner, search.island.space, workshop)
         if search.rows is not search.data:
             finals = workshop.run(partial(on_all_rows, search=search, clock=clock), finals)
@@ -41,11 +48,11 @@ def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, 
 
 
 def _by_size(search: Search) -> dict[int, Candidate]:
-    """The most accurate candidate of each size. The charges that weigh one size against another count for little."""
+    """The candidate of each size that fits closest, for its risk. The charges that weigh one size against another count for little."""
     rules = search.refiner.rules
 
     def merit(one: Candidate) -> float:
-        return rules.rows * math.log(one.head["held_out"] + rules.floor) + one.head["risk"] + one.head["cost"] / 4
+        return rules.rows * math.log(one.loss + rules.floor) + one.head["risk"] + one.head["cost"] / 4
 
     allowed = (one for one in search.island.archive if _is_allowed(one, search))
     return {one.size: one for one in sorted(allowed, key=merit, reverse=True)}

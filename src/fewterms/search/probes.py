@@ -10,7 +10,7 @@ from fewterms.search.factors import is_curved, is_geometric
 
 FEWEST, MOST = 256, 512  # a quarter of the rows, within these
 BETWEEN, BEYOND = 0.5, 1.0  # how far a probe goes from one row, towards another or away, as shares of their distance
-PUSHED, PUSH = 0.3, 0.6  # the share of probes that take one column past its range, and how far, in ranges
+PUSHED, PUSH = 0.3, 1.0  # the share of probes that take one column past its range, and how far, in ranges
 FROM_EXTREMES = 0.25  # the share that start from a row with the least or greatest value of a column
 SWAPPED = 0.2  # the chance that a level is the other row's
 
