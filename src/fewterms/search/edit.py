@@ -38,6 +38,7 @@ from fewterms.search.units import (
 
 DAMPING = 1e-4  # a trial that gains only by a huge step gains nothing
 ADDITION_NOISE, REMOVAL_NOISE = 0.35, 0.7  # standard deviations of the logarithm of a price
+DISCOUNT = 0.5  # on the charges here: a child that is a little too large can still be the way to a better one
 UNIT_DISCOUNT = 0.5  # a trial unit is priced with its exponents fixed, so it will gain more than it shows
 TIDY_DROPS, TIDY_SNAPS, TIDY_ONLY = 0.5, 0.3, 0.8  # chances of each further removal that pays for itself
 
@@ -110,11 +111,11 @@ def _add(bench: Bench, space: Space, least: float) -> bool:
         step, price = matrix[a, size] / matrix[a, a], 0.0
         if slot.feature == NONE:
             for i in range(j, end_of(slots, head.count, j)):
-                price += charge(slots[i], space) * UNIT_DISCOUNT
+                price += charge(slots[i], space) * DISCOUNT * UNIT_DISCOUNT
         elif slots[start_of(slots, j)].trial or not has_room(slot, step):
             continue
         else:
-            price = charge(slot, space) if slot.trial else space.fit_charge
+            price = DISCOUNT * charge(slot, space) if slot.trial else space.fit_charge
         gain = matrix[a, size] * step / noise * math.exp(ADDITION_NOISE * normal(head)) - price
         if gain > least and (slot.trial or gain > 0):
             best, least = a, gain
@@ -143,7 +144,7 @@ def _remove(bench: Bench, space: Space, removal: int, most: float) -> bool:
         slot = slots[j]
         if slot.trial or slot.new or steps[a] != 0 or not (slot.held or is_swept(matrix, a)):
             continue
-        value, saving = 0.0, charge(slot, space)
+        value, saving = 0.0, DISCOUNT * charge(slot, space)
         if removal == SNAP:
             value = _nearest_fraction(bench, a, space)
             saving = space.fit_charge - fraction_charge(value / space.features[slot.feature].scale)

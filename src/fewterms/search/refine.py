@@ -26,7 +26,7 @@ ITERATIONS, TOLERANCE, FIRST_DAMPING = 20, 0.3, 0.01
 COEFFICIENT_SD, EXPONENT_SD = 2.0, 1.0  # of the priors; the first in standard deviations of the target
 SWING_CHARGE = 11.0  # on the log of the probes' mean variance
 # On the probes' mean stray, times a formula's caution. A pull in refinement costs less accuracy than a charge after it.
-TETHER, STRAY_CHARGE = 0.7, 0.08
+TETHER, STRAY_CHARGE = 0.4, 0.08
 
 
 class Refiner:

@@ -13,13 +13,14 @@ from fewterms.search.units import charge, end_of, is_number, is_power, move_to
 LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the target's size
 NEVER = 1e9
 LINK_CHARGE = 10.0
+FULL_PRICE, BULK_RATE = 125.0, 0.3  # past this sum of charges a formula is an approximation, whose parts cost less
 # Each part of a formula spends a row, which charges it the log of the signal-to-noise ratio. That keeps a law clean.
 # Past this many parts the formula is an approximation, and only a table of few rows goes on charging.
 MOST_ROWS_SPENT, FEW_ROWS = 16.0, 30.0
 # Complexity counts units and free numbers, a power's exponent for less. Between these two, caution grows from none
 # to one for each row. The more rows past MANY_ROWS, the less a new one will be beyond them, so then it falls again.
 POWER_COMPLEXITY, LAWLIKE_COMPLEXITY, FULL_COMPLEXITY, MANY_ROWS = 0.2, 2.5, 10.5, 3000.0
-FRAGILE_CHARGE, POLE_CHARGE = 0.06, 0.15  # times the caution: about the share of the loss that such a part must save
+FRAGILE_CHARGE, POLE_CHARGE = 0.06, 0.12  # times the caution: about the share of the loss that such a part must save
 BRINK_CHARGE, BRINK_ROWS = 8.0, 200.0  # even in a simple formula, for a very fragile factor; less on fewer rows
 
 
@@ -69,6 +70,7 @@ def _price(head: Record, slots: Records, space: Space) -> None:
             for i in range(j + 1, end_of(slots, head.count, j)):
                 danger *= space.features[slots[i].feature].partner != slot.feature  # a bell tames it
             fragile, brink = fragile + (danger > 0), brink + (danger > 1)
+    head.cost -= (1 - BULK_RATE) * max(0.0, head.cost - FULL_PRICE)
     n, size = space.rows, head.count - 1
     used = (head.columns - 1 + size) / 2  # a held exponent or a gate counts half
     head.spare = max(n - max(used * min(1.0, FEW_ROWS / n), min(used, MOST_ROWS_SPENT)), 0.5)
