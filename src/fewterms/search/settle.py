@@ -14,9 +14,9 @@ LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the
 NEVER = 1e9
 LINK_CHARGE = 10.0
 FULL_PRICE, BULK_RATE = 125.0, 0.3  # past this sum of charges a formula is an approximation, whose parts cost less
-# Each part of a formula spends a row, which charges it the log of the signal-to-noise ratio. That keeps a law clean.
-# Past this many parts the formula is an approximation, and only a table of few rows goes on charging.
-MOST_ROWS_SPENT, FEW_ROWS = 16.0, 30.0
+# Each part of a formula spends rows, which charges it by the log of the signal-to-noise ratio. That keeps a law clean.
+# Past so many rows the formula is an approximation, and only a table of few rows goes on charging.
+ROWS_A_PART, MOST_ROWS_SPENT, FEW_ROWS = 1.5, 22.0, 30.0
 # Complexity counts units and free numbers, a power's exponent for less. Between these two, caution grows from none
 # to one for each row. The more rows past MANY_ROWS, the less a new one will be beyond them, so then it falls again.
 POWER_COMPLEXITY, LAWLIKE_COMPLEXITY, FULL_COMPLEXITY, MANY_ROWS = 0.2, 2.5, 10.5, 3000.0
@@ -73,7 +73,7 @@ def _price(head: Record, slots: Records, space: Space) -> None:
     head.cost -= (1 - BULK_RATE) * max(0.0, head.cost - FULL_PRICE)
     n, size = space.rows, head.count - 1
     used = (head.columns - 1 + size) / 2  # a held exponent or a gate counts half
-    head.spare = max(n - max(used * min(1.0, FEW_ROWS / n), min(used, MOST_ROWS_SPENT)), 0.5)
+    head.spare = max(n - max(used * min(1.0, FEW_ROWS / n), min(ROWS_A_PART * used, MOST_ROWS_SPENT, n / 6)), 0.5)
     caution = min(max(complexity - LAWLIKE_COMPLEXITY, 0) / (FULL_COMPLEXITY - LAWLIKE_COMPLEXITY), 1)
     head.caution = caution * min(n, MANY_ROWS * math.sqrt(MANY_ROWS / n))
     head.cost += space.input_charges[inputs] + size * (size + 1) / max(n - size - 1, 0.5)  # half of AICc's correction

@@ -17,7 +17,7 @@ from fewterms.search.sample import Sample
 from fewterms.search.settings import Settings
 
 # Leave-one-out charges a free number about 2 by itself. These come on top, because the search tries so many.
-FIT_CHARGE, LEAST_FIT_CHARGE = 0.75, 1.5  # for a free number: a multiple of log(rows), less 1
+FIT_CHARGE, LEAST_FIT_CHARGE = 0.5, 1.8  # for a free number: a multiple of log(rows), less 1
 RADIAL_CHARGE = 2.0  # the same in a radial network, whose numbers are not picked one by one
 PICK_CHARGE = 0.5  # for a factor: a multiple of log(columns)
 ENTRY_FEE = 4.0  # for any formula but the constant, beside log(columns)
