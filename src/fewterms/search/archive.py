@@ -1,5 +1,6 @@
 """The best candidates so far, a few for each link and size, and the choice of parents among them."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -49,6 +50,8 @@ class Archive:
         for new in candidates:
             key, signature = (int(new.head["link"]), new.size), new.head["signature"]
             cell = self.cells.get(key, [])
+            if len(cell) == ELITES and new.criterion >= cell[-1].criterion:
+                continue
             twins = [one for one in cell if one.head["signature"] == signature]
             if not twins or new.criterion < twins[0].criterion:
                 cell = _ranked([new, *(one for one in cell if one.head["signature"] != signature)])[:ELITES]
@@ -58,6 +61,11 @@ class Archive:
     @property
     def best(self) -> Candidate:
         return self.cells[divmod(int(self.criteria.argmin()), self.criteria.shape[1])][0]
+
+    def copy(self) -> "Archive":
+        other = copy.copy(self)  # a cell is replaced and never changed, so copies can share it
+        other.cells, other.criteria, other.bars = dict(self.cells), self.criteria.copy(), self.bars.copy()
+        return other
 
     def ranked(self) -> list[Candidate]:
         """All of them, the best first."""

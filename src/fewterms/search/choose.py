@@ -48,7 +48,7 @@ def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, 
 
 
 def _by_size(search: Search) -> dict[int, Candidate]:
-    """The candidate of each size that fits closest, for its risk. The charges that weigh one size against another count for little."""
+    """The candidate of each size that fits closest for its risk. The charges for its parts count for little here."""
     rules = search.refiner.rules
 
     def merit(one: Candidate) -> float:

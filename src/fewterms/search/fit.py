@@ -20,7 +20,6 @@ from fewterms.search.settings import Settings
 PILOT_EFFORT = 0.08  # of each quick search that `diagnose` asks for; a clean table takes one or two
 PILOT_SIZE = 8, 32  # terms and parameters; that effort reaches no further
 PILOT_SHARE = 0.3  # of a time limit, for all of them
-FINISHING, FINISHING_PER_ROW = 0.06, 1e-6  # seconds of a time limit that are kept for the choice and its record
 FRONT_ROWS = 10_000  # formulas other than the choice are assessed on at most this many
 
 
@@ -43,7 +42,6 @@ def fit(
     loss, outliers = (start.loss, start.outliers) if start.state else diagnose(data, asked, quick)
     data, positions = without(data, outliers)
     search = Search(data, loss, settings, start.state)
-    clock.reserve = FINISHING + FINISHING_PER_ROW * len(data)
     progress, diagnosed = partial(Checkpoint, start.fingerprint, loss, outliers), clock.stopped != "interrupt"
     with clock.interruptible():
         search.run(clock, lambda state: save(progress(state)))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from joblib import Parallel, delayed
 
 from fewterms.model import Loss, Model
@@ -27,6 +28,8 @@ ROUND = 2.0  # the effort that an island spends before it reports
 MOST_ISLANDS = 32
 JOINT_SHARE = 0.3  # of the effort, spent on the islands' merged archive
 CARRIED = 12  # of the best candidates go on to a larger sample, beside the front
+FINISHING, FINISHING_PER_ROW = 0.05, 6e-7  # seconds of a time limit that are kept for the choice and its record
+FINISHING_PASSES, FRONT_LENGTH = 15, 40
 GPU_ROWS = 16_000  # an early stage with fewer is quicker on the processor
 
 
@@ -56,13 +59,15 @@ class Search:
         """Spend the effort, within this share of the clock's time, and `save` after each round."""
         with Parallel(self.settings.threads, prefer="threads") as parallel:
             while True:
-                clock.share = share * (self.stage + 2) / (len(self.sizes) + 1)
+                last = self.stage == len(self.sizes) - 1 or not self._has_time_for(self.stage + 1, clock)
+                clock.share = share if last else share * (self.stage + 2) / (len(self.sizes) + 1)
+                clock.reserve = min(self._finishing(self.stage), clock.seconds / 2)
                 while self.effort < self.settings.effort * (1 - 1e-9) and not clock.is_up():
                     spent = self._round(clock, parallel)
                     self.effort += 0.0 if clock.is_up() else spent
                     save(self.state)
                 clock.share = share
-                if self.stage == len(self.sizes) - 1 or clock.is_up():
+                if last or clock.is_up():
                     return
                 self._enter(self.stage + 1, [*self.island.archive.ranked()[:CARRIED], *self.island.archive.front()])
                 self.effort = 0.0
@@ -72,6 +77,16 @@ class Search:
 
     def workshop(self) -> Workshop:
         return _workshop(self.island, self.refiner, self.settings.threads)
+
+    def _finishing(self, stage: int) -> float:
+        """About the seconds that it takes to go over a whole front on the rows of a stage, and the choice on all."""
+        front = np.linspace(1, self.island.space.max_parameters, FRONT_LENGTH)
+        passes = 1e-9 * self.refiner.pass_work(front).sum() * self.sizes[stage] / self.sizes[self.stage]
+        return FINISHING + FINISHING_PASSES * passes + FINISHING_PER_ROW * len(self.data)
+
+    def _has_time_for(self, stage: int, clock: Clock) -> bool:
+        """Whether the time after the present stage's share would pay for entering this one, using it and finishing."""
+        return clock.seconds * (1 - (self.stage + 2) / (len(self.sizes) + 1)) > 1.5 * self._finishing(stage)
 
     def _enter(self, stage: int, candidates: Sequence[Candidate]) -> None:
         """Take the rows of a stage, and score on them what has been found so far."""
@@ -98,7 +113,7 @@ class Search:
         seeds = [(settings.seed, self.stage, math.ceil(self.effort), k + 1) for k in range(count)]
         islands = [Island(home.space, home.links, seed) for seed in seeds]
         for island in islands:
-            island.archive.extend(home.archive)
+            island.archive = home.archive.copy()
         task, threads = delayed(_evolved), max(1, settings.threads // count)
         with clock.interruptible():  # islands on threads have then evolved in place
             islands = parallel(task(island, self.refiner, threads, effort * unit, clock) for island in islands)
@@ -112,6 +127,8 @@ def _workshop(island: Island, refiner: Refiner, threads: int) -> Workshop:
 
 
 def _evolved(island: Island, refiner: Refiner, threads: int, budget: float, clock: Clock) -> Island:
+    if clock.is_up():
+        return island
     with _workshop(island, refiner, threads) as workshop:
         island.evolve(refiner, workshop, budget, clock)
     return island
