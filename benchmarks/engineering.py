@@ -52,8 +52,7 @@ def draw(ratios, path):
         axes.annotate(
             label if peer else f"fewterms, {label}", (seconds, error), (0, 8), textcoords="offset points", ha="center"
         )
-    axes.set(xscale="log", xlabel="CPU time / Operon's", ylabel="test MSE / Operon's", ylim=(0, None), xlim=(2e-3, 2))
-    axes.margins(y=0.15)
+    axes.set(xscale="log", xlabel="CPU time / Operon's", ylabel="test MSE / Operon's", ylim=(0, 1.2), xlim=(2e-3, 2))
     axes.grid(alpha=0.3)
     figure.savefig(path, dpi=120)
 

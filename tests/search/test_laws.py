@@ -139,3 +139,21 @@ def test_the_front_keeps_the_limits_and_improves_with_size(rugged, estimator, te
     assert (np.diff(errors) < 0).all()
     assert sizes[-1] <= parameters
     assert max(len(model.terms) for model in front) <= terms
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_six_planets_give_keplers_law_and_nothing_more(shared_data, seed):
+    planets = ft.read_table(shared_data / "small" / "kepler.csv")
+    model = ft.FormulaRegressor(random_state=seed).fit(planets[["a"]], planets.P).model_
+    assert str(model).endswith("*a**(3/2)")
+    assert model.n_parameters == 2
+
+
+def test_a_steep_edge_does_not_cost_a_radial_network_its_units():
+    """A unit whose centre runs away has a coefficient too large to write, and every descendant would inherit it."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 1, (600, 2))
+    y = (1 - np.exp(-150 * X[:, 0])) * (2 + np.sin(4 * X[:, 1])) + X[:, 0]
+    network = ft.RBFRegressor(effort=0.5, loss="squared", random_state=0).fit(X, y)
+    assert network.score(X, y) > 0.99
+    assert max(abs(parameter.value) for parameter in network.model_.parameters) < 1e50

@@ -14,6 +14,7 @@ from fewterms.search.run import Search
 from fewterms.search.workshop import Workshop
 
 NEAR_TIE = 8.0  # of the criterion
+TINY = 12  # rows; so few are often fitted very closely by luck
 
 
 def choose(search: Search, clock: Clock) -> tuple[Model, list[Model]]:
@@ -31,11 +32,12 @@ def choose(search: Search, clock: Clock) -> tuple[Model, list[Model]]:
 def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, Model]:
     """The best candidate that can be written down and is defined on every row, and its finished formula.
 
-    A near tie goes to a candidate that is both shorter and closer.
+    A near tie goes to a candidate that is both shorter and closer or, on a tiny table, just shorter.
     """
     ranked = [one for one in search.island.archive.ranked() if _is_allowed(one, search)]
     rivals = [one for one in ranked if one.criterion < ranked[0].criterion + NEAR_TIE]
-    for candidate in [one for one in rivals if one.size < ranked[0].size and one.loss < ranked[0].loss] + ranked:
+    shorter = [one for one in rivals if one.size < ranked[0].size and one.head["terms"]]
+    for candidate in [one for one in shorter if one.loss < ranked[0].loss or len(search.data) < TINY] + ranked:
         (candidate,) = finals = polish([candidate], search.refiner, search.island.space, workshop)
         if search.rows is not search.data:
             finals = workshop.run(partial(on_all_rows, search=search, clock=clock), finals)

@@ -8,10 +8,11 @@ from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
 from fewterms.search.space import Space
-from fewterms.search.units import charge, end_of, is_number, is_power, move_to
+from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to
 
 LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the target's size
 NEVER = 1e9
+HIGHEST_PEAK = 100.0  # the log of a radial unit's peak over its size on the data; its coefficient must be writable
 LINK_CHARGE = 10.0
 FULL_PRICE, BULK_RATE = 125.0, 0.3  # past this sum of charges a formula is an approximation, whose parts cost less
 # Each part of a formula spends rows, which charges it by the log of the signal-to-noise ratio. That keeps a law clean.
@@ -37,6 +38,7 @@ def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
         while start < head.count:
             end = end_of(slots, head.count, start)
             sound &= _bound(head, slots[start:end], space, round_exponents)
+            sound &= not is_radial(slots, head.count, start, space) or _log_peak(slots[start:end]) < HIGHEST_PEAK
             signature, gates = np.uint64(0), 0
             for j in range(start, end):
                 slots[j].fitted = j == start or (slots[j].row != NONE and not slots[j].held)
@@ -83,6 +85,15 @@ def _price(head: Record, slots: Records, space: Space) -> None:
         head.cost += LINK_CHARGE * (head.count if head.units == 1 else 1)
     if head.terms == 0 and not space.intercept:
         head.cost += NEVER  # only a place to start from
+
+
+@inner
+def _log_peak(unit: Records) -> float:
+    """Of a radial unit, whose last slot is the radius."""
+    peak = unit[0].offset
+    for j in range(1, len(unit) - 1):
+        peak -= unit[j].value ** 2 / (4 * unit[-1].value)
+    return peak
 
 
 @inner
