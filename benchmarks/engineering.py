@@ -37,7 +37,7 @@ def measure(options, kept):
                 kept[key] = kept.get(key) or peer(*rows)
                 outcomes.setdefault(label, []).append(peers.Outcome(*kept[key]))
             variants = {"defaults": {}, "Operon's size": {"max_parameters": max(1, outcomes["Operon"][-1].parameters)}}
-            for label, settings in (variants | {"larger": LARGER}).items():
+            for label, settings in (variants | {"larger": LARGER, "radial units": {"radial": True}}).items():
                 if label in options.variants:
                     outcomes.setdefault(label, []).append(ours(*rows, **settings))
         yield name, {label: np.median(found, axis=0) for label, found in outcomes.items()}
