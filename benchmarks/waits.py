@@ -15,12 +15,11 @@ import pandas as pd
 from scale import table
 
 import fewterms as ft
-from fewterms.methods import METHODS, estimator
+from fewterms.methods import METHODS, SEARCHES, estimator
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 GROWTH = {"time": "hours", "count": "log10_cfu", "scale": "log10", "by": "curve"}
 CONDITIONS = "temperature,pH,salt,nitrite"
-POPULATIONS = ("evolutionary-product-units", "multistart-product-units", "genetic-rbf")  # minutes on the large table
 SIZES = (1000, 100_000)
 
 
@@ -45,7 +44,7 @@ def waits(rows, folder):
     fits = {method: estimator(method, random_state=0, n_jobs=-1) for method in METHODS}
     yield "`read_table`", partial(ft.read_table, path)
     for method, search in fits.items():
-        if rows == SIZES[0] or method not in POPULATIONS:
+        if rows == SIZES[0] or method in SEARCHES:  # most published methods take minutes on the large table
             yield f"`{type(search).__name__}.fit`", partial(search.fit, X, y)
     model = fits["formula"].model_
     yield (

@@ -41,6 +41,8 @@ class Sample:
         weight = np.ones(len(data)) if data.weights is None else np.maximum(data.weights / data.weights.max(), LIGHTEST)
         first, repeats = distinct_rows(columns, len(data))
         classes = len(first) < len(data) and _are_classes(columns, len(data) / len(first))
+        if groups is not None and _is_same_partition(groups, repeats, first):
+            groups, classes = None, False  # merged repeats are judged more sharply than groups, with no scatter within
         if groups is None and len(first) < len(data) and not classes:
             if loss.huber:  # a mean would hide a wild value among its repeats
                 groups = repeats
@@ -68,6 +70,10 @@ class Sample:
         pull = np.full(len(near), 1 / (TAME**2 * self.variance + 1e-20))
         finite = map(np.nan_to_num, features.values(probes))  # in a matrix product, even 0 times infinity would spread
         self.probes = new_rows(finite, features.count, target[near], pull, loss.log, np.inf)._replace(probes=True)
+
+
+def _is_same_partition(groups: Any, repeats: Any, first: Any) -> bool:
+    return len(np.unique(groups)) == len(first) and bool((groups == groups[first][repeats]).all())
 
 
 def _are_classes(columns: Mapping[str, Any], repeats: float) -> bool:
