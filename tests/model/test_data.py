@@ -4,7 +4,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from fewterms.model import Input, Loss
+from fewterms.model import Input
 from fewterms.model.data import gather
 
 TABLE = {"n": [1, 2, 3], "kind": ["b", "a", "b"], "on": [True, False, True]}
@@ -59,13 +59,3 @@ def test_groups_may_be_any_labels(groups):
 def test_bad_data_gets_an_error_that_names_the_cause(change, message):
     with pytest.raises(ValueError, match=message):
         gather(**{"X": TABLE, "y": Y} | change)
-
-
-def test_a_loss_reads_back_from_its_text():
-    assert Loss.parse(str(Loss(True, True, 0.00123456789))) == Loss(True, True, 0.00123456789)
-
-
-@pytest.mark.parametrize("text", ["absolute", "log:1", "huber:0", "huber:nan", "huber:x", None])
-def test_an_unknown_loss_is_refused(text):
-    with pytest.raises(ValueError, match="loss"):
-        Loss.parse(text)

@@ -107,6 +107,9 @@ def test_the_file_holds_no_cell_but_the_ends_of_each_range(saved):
         (("model", "fit", "covariance", "root", 1), [1], "3 by 3"),
         (("model", "fit", "noise", "sizes"), [], "wrong shape"),
         (("model", "fit", "region", "lows", 0), [], "wrong shape"),
+        (("model", "fit", "loss"), {"tukey": True}, "not 'tukey' at model.fit.loss"),
+        (("model", "fit", "loss"), {"huber": 1}, "boolean at model.fit.loss.huber"),
+        (("model", "fit", "loss"), {"huber": False, "threshold": 1}, "only a robust loss"),
         (("model", "fit", "rows"), 0, "out of range"),
     ],
 )
@@ -187,8 +190,10 @@ def test_a_failed_save_leaves_the_old_file(model, tmp_path, monkeypatch):
     assert (load(path), os.listdir(tmp_path)) == (model, ["m.json"])
 
 
-def test_a_file_of_version_1_keeps_its_meaning():
-    model = load(Path(__file__).with_name("version_1.json"))
+def test_a_file_of_version_1_keeps_its_meaning(path):
+    model = load(old := Path(__file__).with_name("version_1.json"))
+    model.save(path)
+    assert (path.read_text(), str(model.fit.loss)) == (old.read_text(), "log-huber:0.05")
     new = {"flow rate": np.array([2, 9]), "T": np.array([25, 10]), "metal": ["tin", "lead"]}
     bell = np.exp(-(((new["T"] - 19.9307) / 15.6365) ** 2))
     expected = np.exp(0.477415 + 0.411697 * np.sqrt(new["flow rate"]) * bell + [0.28737, 0])

@@ -5,7 +5,7 @@ from scipy.optimize import least_squares, lsq_linear
 
 from fewterms.model import Column, Loss, Model, Parameter, Symbol, call
 from fewterms.model.data import gather
-from fewterms.model.loss import HUBER_SPREADS, spread
+from fewterms.model.loss import spread
 from fewterms.model.refit import refit, refit_with_threshold
 
 a, b, c, x = Symbol("a"), Symbol("b"), Symbol("c"), Column("x")
@@ -47,8 +47,8 @@ def test_huber_agrees_with_scipy():
 
 def test_huber_takes_its_threshold_from_its_own_errors():
     data = gather({"x": X}, 2 * X + 0.1 * NOISE + 50 * (np.arange(60) % 20 == 3))
-    model, loss = refit_with_threshold(Model("y", data.inputs, a * x, (Parameter("a", 9),)), data, Loss(huber=True))
-    assert loss.threshold == pytest.approx(HUBER_SPREADS * spread(data.y - model.predict(data.columns)), rel=0.01)
+    model, loss = refit_with_threshold(Model("y", data.inputs, a * x, (Parameter("a", 9),)), data, Loss.parse("huber"))
+    assert loss.threshold == pytest.approx(1.345 * spread(data.y - model.predict(data.columns)), rel=0.01)
     assert model.named["a"].value == pytest.approx(2, abs=0.01)
 
 

@@ -10,7 +10,6 @@ from fewterms.diagnosis.screen import body, suspects
 from fewterms.diagnosis.trial import Mask, Trial, Verdict
 from fewterms.model import Loss, Model
 from fewterms.model.data import Data
-from fewterms.model.loss import HUBER_SPREADS
 from fewterms.model.tangent import Floats
 
 SEVERAL_DECADES = 300.0  # largest target over smallest, from which relative error is considered
@@ -41,9 +40,9 @@ def diagnose(data: Data, asked: str, rough: Rough) -> tuple[Loss, tuple[int, ...
     loss = Loss.parse(asked)
     if loss.log:
         data.require_positive_target()
-    if loss.huber and loss.threshold is None:
+    if loss.lacks_threshold:
         trial, _ = _Hearing(data, rough).settle(Loss(log=loss.log))
-        loss = replace(loss, threshold=float(f"{HUBER_SPREADS * trial.noise(trial.assumed):.3g}"))
+        loss = replace(loss, threshold=float(f"{loss.row.spreads * trial.noise(trial.assumed):.3g}"))
     return loss, ()
 
 

@@ -11,7 +11,7 @@ from fewterms.form.starts import draw_starts
 from fewterms.model import Apply, Loss, Model, Number, Symbol
 from fewterms.model.data import Data
 from fewterms.model.expression import summands, walk
-from fewterms.model.refit import huber_threshold, residuals, root_weights
+from fewterms.model.refit import residuals, root_weights, threshold_for
 
 DRAWS = 768  # starts in a round
 MOST_VALUES = 16_000_000  # numbers that a round may hold at once, so that a long form draws fewer starts
@@ -61,7 +61,7 @@ def _from_logarithms(model: Model, data: Data, loss: Loss, rng: np.random.Genera
     # An error e in the logarithm is one of about e*y in the target.
     weights = (root_weights(data) * (1 if loss.log else data.y / data.y.max())) ** 2
     logarithms = replace(data, y=np.log(data.y) / np.log(base), weights=weights)
-    return explore(replace(model, body=inner), logarithms, Loss(huber=loss.huber), rng)
+    return explore(replace(model, body=inner), logarithms, Loss(penalty=loss.penalty), rng)
 
 
 def race(screen: Screen, points: Floats, heats: tuple[tuple[int, int], ...] = HEATS) -> tuple[Floats, Floats]:
@@ -91,13 +91,11 @@ def _redrawn(model: Model, count: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _with_threshold(screen: Screen, loss: Loss, points: Floats) -> Loss:
-    """A Huber loss that has no threshold takes that of the point with the smallest typical error."""
-    if not loss.huber or loss.threshold is not None:
+    """A robust loss that has no threshold takes that of the point with the smallest typical error."""
+    if not loss.lacks_threshold:
         return loss
     errors = residuals(screen.linearised(points, False)[0], screen.data.y, screen.roots, loss)[0]
     errors = errors[np.isfinite(errors).all(axis=1)]
     if not len(errors):
         return loss
-    return replace(
-        loss, threshold=huber_threshold(errors[np.median(np.abs(errors), axis=1).argmin()], screen.data, loss)
-    )
+    return replace(loss, threshold=threshold_for(errors[np.median(np.abs(errors), axis=1).argmin()], screen.data, loss))

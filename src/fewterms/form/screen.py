@@ -106,9 +106,8 @@ class Screen:
     def _stepped(self, points: Floats, damping: Floats) -> tuple[Floats, Floats]:
         values, slopes = self.linearised(points, True)
         errors, chain = residuals(values, self.data.y, self.roots, Loss(log=self.loss.log))
-        # Huber's loss is least squares with the weight min(1, threshold/|error|) on each row.
-        weights = np.sqrt(np.minimum(1, (self.loss.threshold or np.inf) / np.abs(errors)))
-        slopes, errors = slopes * (chain * weights)[:, None], errors * weights
+        weights = np.sqrt(self.loss.weights(errors))
+        slopes, errors = slopes * (chain * weights)[..., None, :], errors * weights
         downhill = -(slopes @ errors[:, :, None])[:, :, 0]
         slopes[((points <= self.low) & (downhill <= 0)) | ((points >= self.high) & (downhill >= 0))] = 0
         # With no damping on the linear constants, this is Kaufman's step of variable projection.

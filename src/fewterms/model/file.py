@@ -8,10 +8,11 @@ from typing import Any, Final, Literal, get_args
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
-from pydantic_core import SchemaValidator
+from pydantic_core import SchemaValidator, core_schema
 
 from fewterms.atomic import replacing
 from fewterms.model.expression import Expression
+from fewterms.model.loss import Loss
 from fewterms.model.model import Model
 from fewterms.model.parts import Parameter
 from fewterms.model.text import printable
@@ -41,19 +42,35 @@ class _File(_Header):
     model: Model
 
 
-def _impatient(schema: Any) -> Any:
-    """A schema whose lists stop at their first fault, so that a million faults take no longer than one."""
+def _loss(saved: dict[str, Any]) -> Loss:
+    """A file marks a penalty by its name, as in ``{"log": true, "huber": true, "threshold": 0.05}``."""
+    log, threshold = saved.pop("log", False), saved.pop("threshold", None)
+    return replace(Loss.parse("-".join(filter(saved.get, saved)) or "squared"), log=log, threshold=threshold)
+
+
+_THRESHOLD = core_schema.nullable_schema(core_schema.float_schema(strict=True, allow_inf_nan=False))
+_LOSS = core_schema.typed_dict_schema(
+    {"threshold": core_schema.typed_dict_field(_THRESHOLD, required=False)},
+    extras_schema=core_schema.bool_schema(strict=True),
+    extra_behavior="allow",
+)
+
+
+def _adapted(schema: Any) -> Any:
+    """A schema that reads a loss, and whose lists stop at their first fault, so that a million take no longer."""
     if isinstance(schema, list):
-        return [_impatient(part) for part in schema]
+        return [_adapted(part) for part in schema]
     if not isinstance(schema, dict):
         return schema
-    parts = {key: _impatient(part) for key, part in schema.items()}
+    if schema.get("cls") is Loss:
+        return core_schema.no_info_after_validator_function(_loss, _LOSS)
+    parts = {key: _adapted(part) for key, part in schema.items()}
     return parts | {"fail_fast": True} if schema.get("type") == "tuple" else parts
 
 
 _KINDS = {kind.__name__ for kind in get_args(Expression)}
 _HEADER = TypeAdapter(_Header)
-_FILE = SchemaValidator(_impatient(TypeAdapter(_File).core_schema))
+_FILE = SchemaValidator(_adapted(TypeAdapter(_File).core_schema))
 
 
 def save(model: Model, path: str | PathLike[str]) -> None:
@@ -113,6 +130,9 @@ def _plain(value: Any) -> Any:
         return value.item()
     if not is_dataclass(value):
         raise ValueError(f"it holds a {type(value).__name__}")
+    if isinstance(value, Loss):
+        marks = {"log": value.log, value.row.name: value.robust, "threshold": value.threshold}
+        return {key: mark for key, mark in marks.items() if mark}
     if isinstance(value, Parameter):  # JSON has no infinity, and an infinite bound is none
         low, high = (None if bound in (-np.inf, np.inf) else bound for bound in (value.low, value.high))
         value = replace(value, low=low, high=high)

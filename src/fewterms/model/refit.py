@@ -8,7 +8,7 @@ from scipy.optimize import least_squares
 from fewterms.arrays import Floats
 from fewterms.model.data import Data
 from fewterms.model.expression import Symbol
-from fewterms.model.loss import HUBER_SPREADS, Loss, spread
+from fewterms.model.loss import Loss, spread
 from fewterms.model.model import Model
 
 TOLERANCE = 1e-14  # close to rounding: standard errors and exact laws need every digit
@@ -29,29 +29,29 @@ def refit(model: Model, data: Data, loss: Loss) -> Model:
 
 
 def refit_with_threshold(model: Model, data: Data, loss: Loss) -> tuple[Model, Loss]:
-    """Like `refit`, but also gives the loss that was minimised, which for Huber's carries a threshold."""
+    """Like `refit`, but also gives the loss that was minimised, which if robust carries a threshold."""
     if loss.log:
         data.require_positive_target()
     if not np.isfinite(errors := _errors(model, data, loss)).all():
         model.predict(data.columns)  # names the column and the row, if the formula itself is at fault
         row = data.position(np.flatnonzero(~np.isfinite(errors)))[0]
         raise ValueError(f"a loss on logarithms needs positive predictions, and that of row {row} is not")
-    if not loss.huber or loss.threshold is not None:
+    if not loss.lacks_threshold:
         return _descend(model, data, loss), loss
-    threshold = huber_threshold(errors, data, loss)
+    threshold = threshold_for(errors, data, loss)
     for _ in range(MOST_THRESHOLDS):
         loss, before = replace(loss, threshold=threshold), threshold
         model = _descend(model, data, loss)
-        threshold = huber_threshold(_errors(model, data, loss), data, loss)
+        threshold = threshold_for(_errors(model, data, loss), data, loss)
         if abs(threshold - before) <= THRESHOLD_SETTLED * before:
             break
     return model, loss
 
 
-def huber_threshold(errors: Floats, data: Data, loss: Loss) -> float:
+def threshold_for(errors: Floats, data: Data, loss: Loss) -> float:
     """The threshold that suits these weighted errors. It is positive even where most of them are zero."""
     size = 1.0 if loss.log else float(np.median(np.abs(data.y))) or float(np.abs(data.y).max()) or 1.0
-    return max(HUBER_SPREADS * spread(errors), ROUNDING * size)
+    return max(loss.row.spreads * spread(errors), ROUNDING * size)
 
 
 def root_weights(data: Data) -> Floats:
@@ -65,10 +65,10 @@ def residuals(predicted: Floats, y: Floats, roots: Floats, loss: Loss) -> tuple[
     slopes = roots / predicted if loss.log else roots
     if loss.threshold is None:
         return errors, slopes
-    # Past the threshold t the loss is t*(2|e| - t), so the residual is its root and the slope shrinks by t/root.
-    t, beyond = loss.threshold, np.abs(errors) > loss.threshold
-    root = np.sqrt(t * (2 * np.maximum(np.abs(errors), t) - t))
-    return np.where(beyond, np.copysign(root, errors), errors), slopes * t / root
+    # The residual is the root of the penalty. That is taken in thresholds, where no square overflows or vanishes.
+    sizes = np.maximum(np.abs(errors) / loss.threshold, 1e-100)
+    shrink = np.sqrt(loss.row.value(sizes, 1.0)) / sizes
+    return errors * shrink, slopes * loss.weights(errors) / shrink
 
 
 def total_loss(model: Model, data: Data, loss: Loss) -> float:

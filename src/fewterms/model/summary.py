@@ -12,6 +12,7 @@ from fewterms.model import text
 from fewterms.model.fit import Collinear, Covariance, record
 from fewterms.model.interval import student
 from fewterms.model.layout import Document, Table, plain
+from fewterms.model.loss import Loss
 from fewterms.model.model import Model
 from fewterms.model.tangent import norm
 from fewterms.wording import listed, rows_named
@@ -69,7 +70,7 @@ class Summary(Document):
         return plain(asdict(self))
 
     def parts(self) -> Iterator[str | Table]:
-        target, unit = text.name(self.target), " (in natural logarithms)" if "log" in self.loss else ""
+        target, unit = text.name(self.target), " (in natural logarithms)" * Loss.parse(self.loss).log
         yield f"{target} = {self.formula}" + f"\n{target} = {self.symbolic}" * (self.symbolic != self.formula)
         groups = f" in {self.groups:,} groups" if self.groups else ""
         held_out = "unknown: no row can be spared" if self.held_out_error is None else f"{self.held_out_error:.4g}"

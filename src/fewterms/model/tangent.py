@@ -10,13 +10,14 @@ from fewterms.model.columns import RowError
 from fewterms.model.data import Data
 from fewterms.model.expression import Symbol
 from fewterms.model.fit import Covariance, Matrix
-from fewterms.model.loss import HUBER_SPREADS, Loss, spread
+from fewterms.model.loss import Loss, spread
 from fewterms.model.model import Model
 from fewterms.model.sample import Sample
 
 SINGULAR = 1e-13  # a singular value below this share of the largest is rounding
 LOADING = 1e-4  # a parameter with this much of a direction that the data do not fix is not determined
 SATURATED = 1e-7  # rows whose leverage is this close to 1 are all that fixes some parameter
+STEP = 2.0**-26  # of a finite difference: the root of the rounding error
 
 
 def norm(values: Floats) -> Floats:
@@ -86,17 +87,18 @@ class Tangent:
     def pulls(self, errors: Floats, loss: Loss) -> Floats:
         """How hard each row pulls on the fit, in units where least squares pulls by the error itself.
 
-        For Huber's loss that is psi(e) / mean(psi'(e)), so that one set of formulas serves both.
+        That is psi(e) / mean(psi'(e)), with psi(e) = e * weight(e), so that one set of formulas serves every loss.
         """
-        threshold = (loss.threshold or HUBER_SPREADS * spread(errors)) if loss.huber else 0.0
+        threshold = (loss.threshold or loss.row.spreads * spread(errors)) if loss.robust else 0.0
         if not threshold or (spare := len(errors) - self.rank) <= 0:
             return errors
         # A narrow threshold holds little but the rows that the fit passes through. So the density of errors is
         # measured in a window that holds more rows than those, as for the standard error of a median.
-        sizes = np.sort(np.abs(errors))
-        window = max(threshold, float(sizes[self.rank + ceil(spare ** (2 / 3)) - 1]))
-        inside = np.searchsorted(sizes, window, side="right") - self.rank * (1 - threshold / window)
-        return np.clip(errors, -threshold, threshold) / (inside / len(errors) * threshold / window)
+        sizes, weight = np.abs(errors), loss.row.weight
+        window = max(threshold, float(np.sort(sizes)[self.rank + ceil(spare ** (2 / 3)) - 1]))
+        bends = (weight(sizes, window) - (1 - STEP) * weight((1 - STEP) * sizes, window)) / STEP  # psi', from below
+        inside = bends.sum() - self.rank * (1 - threshold / window)
+        return errors * weight(sizes, threshold) / (inside / len(errors) * threshold / window)
 
     def hold_out(self, errors: Floats, pulls: Floats) -> tuple[Floats, Floats, Covariance]:
         """Each row's held-out error and held-out leverage, which are NaN if it cannot be spared; and the covariance."""

@@ -92,7 +92,7 @@ def _check_fit(model: Model, fit: Fit) -> None:
     _require(all(0 <= count < MOST_COUNT for count in counts), "a count of rows, groups or columns is out of range")
     _require(min(fit.training_error, fit.held_out_error or 0, *fit.effects) >= 0, "an error or effect is negative")
     threshold = fit.loss.threshold
-    _require(threshold is None or (fit.loss.huber and threshold > 0), "only a Huber loss has a threshold, above 0")
+    _require(threshold is None or (fit.loss.robust and threshold > 0), "only a robust loss has a threshold, above 0")
     names = {column.name for column in model.inputs}
     for twin in fit.collinear:
         sound = twin.others and names.issuperset((twin.column, *twin.others)) and 0 <= twin.share <= 1
