@@ -78,6 +78,18 @@ def test_weights_excuse_a_noisy_row_and_positions_count_rows_of_no_weight(form):
     assert fitted(X, y, weights, form=form).fit.outliers == (30,)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", [None, POWER])
+@pytest.mark.parametrize(("heavy", "light"), [(1e308, 1e-300), (1, 1e-12)])
+def test_extreme_weights_leave_the_threshold_and_the_law_to_the_rows_that_count(form, heavy, light):
+    X, law = table(150, noise=0)
+    counts = np.arange(150) % 3 == 0
+    y = law + np.random.default_rng(1).normal(0, np.where(counts, 0.02, 1))
+    model = fitted(X, y, np.where(counts, heavy, light), form=form, loss="huber")
+    assert model.fit.loss.threshold == pytest.approx(1.345 * 0.02 * 3**0.5, rel=0.4)  # they weigh 3 times the mean
+    assert model.predict(X) == pytest.approx(law, abs=0.03)
+
+
 def test_every_slip_of_a_long_table_is_named():
     X, y = table(50_000)
     rows = np.sort(np.random.default_rng(1).choice(len(y), 2500, replace=False))

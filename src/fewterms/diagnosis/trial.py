@@ -13,7 +13,7 @@ from fewterms.diagnosis.reach import beyond, mistyped
 from fewterms.model import Loss, Model
 from fewterms.model.data import Data
 from fewterms.model.loss import spread
-from fewterms.model.refit import root_weights
+from fewterms.model.refit import root_weights, weighted_spread
 from fewterms.model.tangent import Floats, jacobian
 
 GROSS_SHARE = 0.08  # of the prediction, or of the target's spread; 89 for 98 is just more
@@ -81,7 +81,8 @@ class Trial:
 
     def noise(self, shape: Shape) -> float:
         """The spread of the errors, over this shape. It is positive even where most of them are zero."""
-        return max(spread(self.errors / self.doubt / self._widths(self.sample, self.predicted, shape)), self.floor)
+        errors = self.errors / self.doubt / self._widths(self.sample, self.predicted, shape)
+        return max(weighted_spread(errors, self.sample), self.floor)
 
     def verdict(self, data: Data, sampled: NDArray[np.intp]) -> Verdict:
         """Judge the whole table, whose rows `sampled` are those of the sample."""
@@ -159,8 +160,8 @@ class Trial:
             size = np.where(np.isnan(predicted), self.typical, np.maximum(np.abs(predicted), self.least))
             widths = np.hypot(size, shape.knee) if shape.knee < math.inf else widths * self.typical
             widths /= size if self.loss.log else self.typical
-        if shape.weighted and data.weights is not None and self.sample.weights is not None:
-            widths /= np.sqrt(data.weights / self.sample.weights.mean())
+        if shape.weighted and data.weights is not None:
+            widths /= np.sqrt(data.relative_weights(self.sample.mean_weight))
         return widths
 
     def _account(self, data: Data, predicted: Floats, errors: Floats, doubt: Floats, shape: Shape) -> Account:

@@ -38,7 +38,7 @@ def assess(
         model, errors = shorten(model, tangent, tangent.pulls(tangent.errors, loss), loss, data)
         held_out, leverage, covariance = tangent.hold_out(errors, tangent.pulls(errors, loss))
         sampled = float(norm(copies * errors)) / len(data) ** 0.5
-        training = sampled if sample.whole else _training_error(model, data, loss, sample.mean_weight)
+        training = sampled if sample.whole else _training_error(model, data, loss)
         held_out_error = None
         if (spared := np.isfinite(held_out)).any():
             held_out_error = float(norm((copies * held_out)[spared]) / norm(copies[spared]))
@@ -69,13 +69,13 @@ def assess(
     return [finish(model) for model in models]
 
 
-def _training_error(model: Model, data: Data, loss: Loss, mean_weight: float) -> float:
+def _training_error(model: Model, data: Data, loss: Loss) -> float:
     """Over every row, a block at a time."""
     length = 0.0
     for block, columns, _ in parts({column.name: data.columns[column.name] for column in model.used}, len(data)):
         part = Data(data.inputs, columns, data.target, data.y[block], positions=data.position(block))
         errors = errors_of(model, part, loss, model.unchecked(columns, len(part)))
         if data.weights is not None:
-            errors *= np.sqrt(data.weights[block] / mean_weight)
+            errors *= np.sqrt(data.weights[block] / data.mean_weight)
         length = hypot(length, float(norm(errors)))
     return length / len(data) ** 0.5

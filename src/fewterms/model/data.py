@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.columns import (
     RowError,
     as_array,
@@ -22,9 +24,12 @@ from fewterms.model.columns import (
 )
 from fewterms.model.labels import is_empty
 from fewterms.model.parts import Input
+from fewterms.model.program import blocks
 
 MOST_COLUMNS = 20_000
 MOST_LEVELS = 1_000
+NEGLIGIBLE = 1e-5  # a row with less than this share of others' weight may have been weighted so as to be left out
+LIGHTEST = 1e-200  # of the mean weight: it counts for nothing, but can still be divided by
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,20 @@ class Data:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @cached_property
+    def mean_weight(self) -> float:
+        if self.weights is None:
+            return 1.0
+        largest = float(self.weights.max())  # a plain sum may overflow
+        return largest * (sum(float((self.weights[block] / largest).sum()) for block in blocks(len(self))) / len(self))
+
+    def relative_weights(self, mean: float | None = None) -> Floats:
+        """The weights over their mean, or over that of another table. They are positive and safe to add up."""
+        if self.weights is None:
+            return np.ones(len(self))
+        with np.errstate(over="ignore"):
+            return np.clip(self.weights / (mean or self.mean_weight), LIGHTEST, 1 / LIGHTEST)
 
     def take(self, rows: Any) -> "Data":
         """Some of the rows, by slice, mask or index. `inputs` still describes the whole table."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from fewterms.arrays import Floats
-from fewterms.model.data import Data
+from fewterms.model.data import NEGLIGIBLE, Data
 from fewterms.model.expression import Symbol
 from fewterms.model.loss import Loss, spread
 from fewterms.model.model import Model
@@ -16,6 +16,7 @@ MOST_EVALUATIONS = 500  # a narrow Huber loss takes a few hundred; more means a 
 MOST_THRESHOLDS = 30
 THRESHOLD_SETTLED = 1e-3  # a relative change that moves no parameter by a noticeable part of its standard error
 PRESSED = 1e-8  # this close to a bound, as a share of its starting size, a parameter is tried on the bound
+FEWEST_HEAVY = 5  # fewer rows of great weight pin the curve down, and do not show the noise
 ROUNDING = 1e-13  # errors below this share of the target's size say nothing about its noise
 
 
@@ -51,12 +52,20 @@ def refit_with_threshold(model: Model, data: Data, loss: Loss) -> tuple[Model, L
 def threshold_for(errors: Floats, data: Data, loss: Loss) -> float:
     """The threshold that suits these weighted errors. It is positive even where most of them are zero."""
     size = 1.0 if loss.log else float(np.median(np.abs(data.y))) or float(np.abs(data.y).max()) or 1.0
-    return max(loss.row.spreads * spread(errors), ROUNDING * size)
+    return max(loss.row.spreads * weighted_spread(errors, data), ROUNDING * size)
+
+
+def weighted_spread(errors: Floats, data: Data) -> float:
+    """The spread of weighted errors. Rows of next to no weight must not shrink it, however many they are."""
+    if data.weights is None:
+        return spread(errors)
+    heavy = data.weights >= NEGLIGIBLE * np.sort(data.weights)[-FEWEST_HEAVY:][0]
+    return max(spread(errors), spread(errors[heavy]))
 
 
 def root_weights(data: Data) -> Floats:
     """What each row's error is multiplied by. The squares average 1, so a threshold keeps the target's units."""
-    return np.ones(len(data)) if data.weights is None else np.sqrt(data.weights / data.weights.mean())
+    return np.sqrt(data.relative_weights())
 
 
 def residuals(predicted: Floats, y: Floats, roots: Floats, loss: Loss) -> tuple[Floats, Floats]:

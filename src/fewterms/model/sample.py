@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fewterms.model.data import Data
+from fewterms.model.data import NEGLIGIBLE, Data
 from fewterms.model.expression import Level
 from fewterms.model.model import Model
-from fewterms.model.program import blocks, parts
+from fewterms.model.program import parts
 from fewterms.model.region import Axis, Region, survey
 from fewterms.model.repeats import distinct_rows
 
@@ -18,7 +18,6 @@ MOST_ROWS = 20_000  # enough for standard errors to about 1%
 MOST_VALUES = 4_000_000  # in a Jacobian, which is 32 MB, unless that leaves a parameter too few rows
 ROWS_PER_PARAMETER = 10
 SURVEYED_ROWS = 4096  # about 60 for each box
-NEGLIGIBLE = 1e-5  # of the median weight
 FEWEST_GROUPS = 500  # a sample keeps groups whole where it can still hold this many
 
 
@@ -95,22 +94,14 @@ def draw(data: Data, rare: NDArray[np.intp], parameters: int) -> Sample:
     groups = 0 if data.groups is None else int(np.count_nonzero(np.bincount(data.groups)))
     if groups < 2:  # a lone group cannot be held out
         data = replace(data, groups=None)
-    mean = mean_weight(data)
+    mean = data.mean_weight
     most = max(min(MOST_ROWS, MOST_VALUES // max(parameters, 1)), ROWS_PER_PARAMETER * parameters)
     copies = np.ones(min(rows, most))
     if rows > most:
         common = np.setdiff1d(_common(data, groups, most), rare)
         data = data.take(np.concatenate([common, rare]))
         copies = np.concatenate([np.full(len(common), (rows - len(rare)) / max(len(common), 1)), np.ones(len(rare))])
-    weights = np.ones(len(data)) if data.weights is None else np.maximum(data.weights / mean, np.finfo(float).tiny)
-    return Sample(data, rows, copies, weights, groups if groups > 1 else None, mean)
-
-
-def mean_weight(data: Data) -> float:
-    if data.weights is None:
-        return 1.0
-    largest = float(data.weights.max())  # a plain sum may overflow
-    return largest * (sum(float((data.weights[block] / largest).sum()) for block in blocks(len(data))) / len(data))
+    return Sample(data, rows, copies, data.relative_weights(mean), groups if groups > 1 else None, mean)
 
 
 def _common(data: Data, groups: int, most: int) -> NDArray[np.intp]:

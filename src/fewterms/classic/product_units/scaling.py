@@ -42,8 +42,7 @@ class Scaled:
         self.span = float(np.ptp(data.y) or 1) if scale else 1.0
         self.offset = float(data.y.min() - self.span) if scale else 0.0
         self.y = (data.y - self.offset) / self.span
-        weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
-        self.shares = weights / weights.sum()
+        self.shares = data.relative_weights() / len(data)
         self.trivial = not self.inputs or np.ptp(data.y) == 0
 
     def _values(self, column: Input) -> Floats:

@@ -61,9 +61,8 @@ def embed(data: Data, standardise: bool, bias: bool = True) -> Space:
         coordinates.append(values / scale)
     shift = float(np.median(data.y)) if bias else 0.0
     y_scale = (_spread(data.y[:, None]) or 1.0) if standardise else 1.0
-    weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
     return Space(
-        tuple(axes), np.hstack(coordinates), (data.y - shift) / y_scale, shift, y_scale, weights / weights.mean()
+        tuple(axes), np.hstack(coordinates), (data.y - shift) / y_scale, shift, y_scale, data.relative_weights()
     )
 
 
