@@ -56,6 +56,30 @@ def test_outliers_stay_out(fitted):
     assert (str(short), short.fit.outliers, short.fit.rows) == ("2*x", (4,), 18)
 
 
+@pytest.mark.parametrize("judged_on", [18, 10])
+def test_outliers_stay_out_where_the_formula_is_undefined_or_was_judged_on_a_sample(fitted, judged_on):
+    x = np.arange(1.0, 21)
+    y = 2.04 * x**0.5 + 0.01 * (-1) ** x
+    model = fitted("a*x**0.5", {"x": x[2:]}, y[2:], a=1)
+    model = model.changed(fit=replace(model.fit, rows=judged_on, outliers=(0, 1)))
+    x[0], y[1] = -999, 1e6
+    short = model.rounded(2, {"x": x}, y)
+    assert (str(short), short.fit.outliers, short.fit.rows) == ("2*x**0.5", (0, 1), 18)
+    assert model.rounded(2, {"x": x[2:]}, y[2:]).fit.outliers == ()
+    with pytest.raises(ValueError, match=r"row 19: .* 'x' is -999"):
+        model.rounded(2, {"x": x[::-1]}, y[::-1])
+
+
+def test_the_weights_and_groups_of_the_fit_cannot_be_forgotten(fitted, table):
+    weights, groups = np.linspace(1, 9, 80), np.arange(80) // 4
+    model = fitted("a*x", *table, weights, groups, a=1)
+    for forgotten, given in (("sample_weight", {"groups": groups}), ("groups", {"sample_weight": weights})):
+        with pytest.raises(ValueError, match=f"fitted with {forgotten}"):
+            model.rounded(2, *table, **given)
+    expected = np.average(table[1] / table[0]["x"], weights=weights * table[0]["x"] ** 2)
+    assert model.rounded(2, *table, weights, groups).parameters[0].value == float(f"{expected:.2g}")
+
+
 def test_columns_are_matched_as_in_predict(fitted, rng):
     frame = pd.DataFrame({"u": rng.uniform(1, 2, 30), "v": rng.uniform(1, 2, 30)})
     y = 1.234 * frame.v

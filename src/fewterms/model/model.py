@@ -229,11 +229,12 @@ class Model:
     def rounded(self, digits: int, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Model:
         """A model whose numbers have at most this many significant digits, refitted to the training rows given.
 
-        Simple fractions and bounds are kept. Its `fit` states its own errors.
+        Simple fractions and bounds are kept. Its `fit` states its own errors. A model that was fitted with weights or
+        groups needs them here too.
         """
-        from fewterms.model.rounding import rounded, table_for
+        from fewterms.model.rounding import rounded
 
-        return rounded(self, digits, table_for(self, X, y, sample_weight, groups))
+        return rounded(self, digits, X, y, sample_weight, groups)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON. If that fails, a file already at `path` is left as it was."""

@@ -10,29 +10,33 @@ from typing import Any
 import numpy as np
 
 from fewterms.model.assess import assess
-from fewterms.model.columns import select, unusable
+from fewterms.model.columns import RowError, refuse, select, unusable
 from fewterms.model.data import Data, with_target
 from fewterms.model.expression import Apply, Expression, Number, Symbol, columns_in, walk
+from fewterms.model.fit import Fit
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
 from fewterms.model.parts import Parameter
-from fewterms.model.refit import refit, total_loss
+from fewterms.model.refit import refit, root_weights, total_loss
 from fewterms.model.sample import Sample, draw, explore
 from fewterms.model.tangent import Tangent, errors_of
 from fewterms.model.text import LARGEST_DENOMINATOR
 
 MOST_REFITS = 24  # a larger formula has several numbers rounded between refits
 MOST_DIGITS = 17  # a float has no more
+ORDINARY = 4.0  # in training errors; a row within this is not the one that the fit left out
 
 
-def rounded(model: Model, digits: int, data: Data) -> Model:
+def rounded(model: Model, digits: int, X: Any, y: Any, sample_weight: Any, groups: Any) -> Model:
     """See `Model.rounded`."""
     if not isinstance(digits, Integral) or digits < 1:
         raise ValueError(f"digits must be a whole number from 1 up, not {digits!r}")
     digits, fit = min(int(digits), MOST_DIGITS), model.fit
-    loss, outliers = Loss() if fit is None else fit.loss, tuple[int, ...]()
-    if fit is not None and fit.outliers and len(data) == fit.rows + len(fit.outliers):
-        data, outliers = data.take(~np.isin(data.position(slice(None)), fit.outliers)), fit.outliers
+    loss, data, outliers = Loss(), _table(model, X, y, sample_weight, groups), tuple[int, ...]()
+    if fit is not None:
+        loss, (data, outliers) = fit.loss, _as_fitted(model, fit, data)
+    for row, reason in sorted(model.evaluate(data.columns)[1].items())[:1]:
+        raise RowError(data.position([row])[0], reason)
     if loss.log:
         data.require_positive_target()
     errors_of(model, data, loss, model.unchecked(data.columns, len(data)))
@@ -108,14 +112,32 @@ def _substitute(node: Expression, old: Expression, new: Expression) -> Expressio
     return new if node == old else node
 
 
-def table_for(model: Model, X: Any, y: Any, sample_weight: Any, groups: Any) -> Data:
+def _table(model: Model, X: Any, y: Any, sample_weight: Any, groups: Any) -> Data:
     """The user's rows, matched to the model's columns as `predict` matches them.
 
     Unused columns come too where they are sound, since they tell repeated rows from distinct ones.
     """
     columns, rows = select(X, model.inputs, model.used)
-    model.checked(columns, rows)
+    for column in model.used:
+        if column.levels is None:  # a level may be unknown because its only rows were left out
+            refuse(unusable(columns[column.name], column))
     with suppress(ValueError):
         every = select(X, model.inputs, model.inputs)[0]
-        columns = {c.name: every[c.name] for c in model.inputs if not unusable(every[c.name], c)}
+        columns = {c.name: every[c.name] for c in model.inputs if c.name in columns or not unusable(every[c.name], c)}
     return with_target(columns, rows, y, sample_weight, groups)
+
+
+def _as_fitted(model: Model, fit: Fit, data: Data) -> tuple[Data, tuple[int, ...]]:
+    """The table without the rows that the fit left out, and their positions."""
+    if fit.weighted_noise is not None and data.weights is None:
+        raise ValueError("this model was fitted with sample_weight, so its rounding needs the same weights")
+    if fit.groups is not None and data.groups is None:
+        raise ValueError("this model was fitted with groups, so its rounding needs the same groups")
+    positions = data.position(slice(None))
+    wild = np.isin(positions, fit.outliers)
+    if len(data) != fit.rows + len(fit.outliers):
+        # The user may have taken them out already, or the model was judged on a sample. So the errors decide.
+        with np.errstate(all="ignore"):
+            errors = fit.loss.scale(data.y) - fit.loss.scale(model.evaluate(data.columns)[0])
+            wild &= ~(np.abs(errors) * root_weights(data) <= ORDINARY * fit.training_error)
+    return (data.take(~wild) if wild.any() else data), tuple(positions[wild].tolist())
