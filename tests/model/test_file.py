@@ -23,7 +23,8 @@ Y = X["x"] ** 2 + RNG.normal(0, 0.1, 60)
 @pytest.fixture(scope="module")
 def model(fitted):
     start = {"a": 1, "b": Parameter("b", 2.0, low=0.0), "c": 1}
-    return fitted("a*(x + 0.5)**b + c*Level('kind', 'q')", X, Y, groups=np.arange(60) // 5, loss="huber:1", **start)
+    formula = "a*(x + 0.5)**b + c*x*Level('kind', 'q')"
+    return fitted(formula, X, Y, groups=np.arange(60) // 5, loss="huber:1", tried=3, **start)
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +111,7 @@ def test_the_file_holds_no_cell_but_the_ends_of_each_range(saved):
         (("model", "fit", "loss"), {"tukey": True}, "not 'tukey' at model.fit.loss"),
         (("model", "fit", "loss"), {"huber": 1}, "boolean at model.fit.loss.huber"),
         (("model", "fit", "loss"), {"huber": False, "threshold": 1}, "only a robust loss"),
+        (("model", "fit", "snapped", 0, "standard_error"), -1, "snapped exponent"),
         (("model", "fit", "rows"), 0, "out of range"),
     ],
 )

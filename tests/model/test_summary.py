@@ -1,11 +1,12 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from fewterms.model import Parameter
+from fewterms.model import Parameter, sample
 
 NIST = {
     "DanWood": "b1*x**b2",
@@ -91,6 +92,51 @@ def test_held_and_bounded_parameters_say_so(fitted, rng):
     start = {"a": 1, "b": Parameter("b", 1.5, free=False), "c": Parameter("c", 1.0, low=0.0)}
     _, b, c = fitted("a*x**b + c", {"x": x}, x**1.5 - 2 + rng.normal(0, 0.1, 30), **start).summary().parameters
     assert (b.note, b.standard_error, c.note, c.low) == ("held", None, "at its bound", 0)
+
+
+def test_snapped_exponents_get_the_intervals_of_a_fit_that_frees_them(fitted, rng):
+    X = {"u": rng.uniform(1, 9, 13), "v": rng.uniform(1e3, 9e3, 13)}
+    y = 2 * X["u"] ** -0.35 * X["v"] * rng.lognormal(0, 0.05, 13)
+    third = Parameter("w", -1 / 3, "exponent of u", free=False)
+    summary = fitted("a*u**w*v", X, y, loss="log", tried=2, a=2, w=third).summary(level=0.8)
+    logs = np.log([X["u"], X["v"], np.full(13, np.e)]).T
+    values, (squares,), *_ = np.linalg.lstsq(logs, np.log(y))
+    scales = np.sqrt(np.diag(np.linalg.inv(logs.T @ logs)) * squares / 10)
+    expected = np.array([values, scales, *stats.t.interval(0.8, 10, values, scales)]).T[:2]
+    assert np.array([(e.value, e.standard_error, e.low, e.high) for e in summary.exponents]) == pytest.approx(expected)
+    assert [(e.role, e.held) for e in summary.exponents] == [("exponent of u", -1 / 3), ("exponent of v in term 1", 1)]
+    assert re.search(rf"exponent of u +-1/3 +{values[0]:.4g} +{scales[0]:.3g} ", str(summary))
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_one_step_finds_a_snapped_exponent_of_a_sum_with_weights_and_groups(fitted, rng, grouped):
+    x, weights, groups = rng.uniform(1, 9, 60), rng.uniform(1, 4, 60), np.arange(60) // 5 if grouped else None
+    y = 3 + 2 * x**1.52 + rng.normal(0, weights**-0.5)
+    held, free = (
+        fitted(
+            "c + a*x**w", {"x": x}, y, weights, groups, tried=1, a=2, c=3, w=Parameter("w", 1.5, free=loose)
+        ).summary()
+        for loose in (False, True)
+    )
+    (found,), right = held.exponents, free.parameters[2]
+    assert (found.low, found.high) == pytest.approx((right.low, right.high), abs=0.1 * right.standard_error)
+
+
+def test_an_exponent_that_was_pinned_or_must_be_whole_is_not_called_snapped(fitted, rng):
+    X = {"x": rng.uniform(1, 5, 30), "z": rng.normal(size=30), "on": np.arange(30) % 2, "two": 1 + np.arange(30) // 15}
+    held = {"p": Parameter("p", 0.5, free=False, low=0.5, high=0.5), "q": Parameter("q", 2.0, free=False)}
+    formula, y = "d + a*x**p*z**q + b*z*on + c*two", rng.normal(size=30)
+    summary = fitted(formula, X, y, tried=4, a=1, b=1, c=1, d=1, **held).summary()
+    assert [(e.role, e.standard_error) for e in summary.exponents] == [("exponent of two in term 3", np.inf)]
+    assert "not determined" in str(summary)
+
+
+def test_the_interval_of_a_snapped_exponent_holds_the_truth_on_a_sampled_table(fitted, rng, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 100)
+    x = rng.uniform(1, 9, 3000)
+    models = [fitted("a*x", {"x": x}, x + rng.normal(0, 0.1, 3000), tried=1, a=1) for _ in range(40)]
+    scores = [(e.value - 1) / e.standard_error for model in models for e in model.summary().exponents]
+    assert np.std(scores) == pytest.approx(1, abs=0.3)
 
 
 def test_inputs_are_ranked_by_effect_and_collinear_ones_are_named(fitted, rng):

@@ -14,6 +14,7 @@ from fewterms.model.model import Model
 from fewterms.model.program import parts
 from fewterms.model.sample import draw, explore, scattered
 from fewterms.model.shorten import shorten
+from fewterms.model.snapped import snapped
 from fewterms.model.tangent import Tangent, errors_of, norm
 
 GLANCED_ROWS = 400  # enough for the effects of the inputs, and their correlations, to about 5%
@@ -63,6 +64,7 @@ def assess(
             region=region,
             effects=effects(model),
             collinear=tuple(twin for twin in twins if twin.column in used),
+            snapped=snapped(model, sample, loss) if tried else (),
         )
         return model.changed(fit=fit)
 

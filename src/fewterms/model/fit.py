@@ -42,6 +42,17 @@ class Collinear:
     share: float
 
 
+@dataclass(frozen=True, slots=True)
+class Snapped:
+    """An exponent that a search `held` at a simple number, and its `value` had it been free, if the data fix one."""
+
+    role: str
+    held: float
+    value: float | None = None
+    standard_error: float = 0.0
+    freedom: int = 0
+
+
 @dataclass(frozen=True)
 class Fit:
     """Errors are root mean squares on the loss's scale: the target's units, or natural logarithms."""
@@ -59,8 +70,9 @@ class Fit:
     weighted_noise: Noise | None = field(default=None, repr=False)  # with weights: that of a row of `mean_weight`
     mean_weight: float = field(default=1.0, repr=False)
     region: Region | None = field(default=None, repr=False)
-    effects: tuple[float, ...] = field(default=(), repr=False)  # of each used column; see `influence.effects`
+    effects: tuple[float, ...] = field(default=(), repr=False)  # of each used column; see `influence.Effects`
     collinear: tuple[Collinear, ...] = field(default=(), repr=False)
+    snapped: tuple[Snapped, ...] = field(default=(), repr=False)
 
 
 def record(fit: Fit | None) -> tuple[Fit, Covariance, Region]:

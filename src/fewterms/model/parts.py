@@ -1,6 +1,7 @@
 """The records that a `Model` is made of."""
 
 from dataclasses import dataclass
+from math import inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class Parameter:
     """A number in the formula that came from the data.
 
     `role` says what it is, such as "exponent of Re in term 1". One that is not `free` is held where it is in any
-    refit and has no standard error: an exponent that came out as 3/2, say. A refit keeps within `low` and `high`.
+    refit: an exponent that came out as 3/2, say. A refit keeps within `low` and `high`.
     """
 
     name: str
@@ -42,6 +43,17 @@ class Parameter:
         """The same parameter with another value."""
         return Parameter(self.name, float(value), self.role, self.free, self.low, self.high)
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """`low` and `high`, infinite where there is none."""
+        return -inf if self.low is None else self.low, inf if self.high is None else self.high
+
+    @property
+    def pinned(self) -> bool:
+        """Whether the bounds leave it only one value."""
+        return self.low is not None and self.low == self.high
+
     def allows(self, value: float) -> bool:
         """Whether a value is within the bounds."""
-        return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
+        low, high = self.bounds
+        return low <= value <= high

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fewterms.arrays import Floats
 from fewterms.model import text
-from fewterms.model.fit import Collinear, Covariance, record
+from fewterms.model.fit import Collinear, Covariance, Snapped, record
 from fewterms.model.interval import student
 from fewterms.model.layout import Document, Table, plain
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
-from fewterms.model.tangent import norm
+from fewterms.model.tangent import standard_errors
 from fewterms.wording import listed, rows_named
 
 
@@ -29,6 +28,18 @@ class Estimate:
     low: float | None
     high: float | None
     note: str  # "held", "not determined", "at its bound" or ""
+
+
+@dataclass(frozen=True)
+class Exponent:
+    """One that a search `held` at a simple number, with the value and interval that a fit would give it if free."""
+
+    role: str
+    held: float
+    value: float | None
+    standard_error: float  # inf where the data do not fix it
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,7 @@ class Summary(Document):
     level: float
     degrees_of_freedom: int
     parameters: tuple[Estimate, ...]
+    exponents: tuple[Exponent, ...]
     inputs: tuple[Influence, ...]  # the strongest first
     unused: tuple[str, ...]
     collinear: tuple[Collinear, ...]
@@ -79,21 +91,14 @@ class Summary(Document):
             f"Root mean square error{unit}: training {self.training_error:.4g}; "
             f"with each {'group' if self.groups else 'row'} held out {held_out}."
         )
+        doubt = "standard error", f"{100 * self.level:g}% interval"
         if self.parameters:
-            header = ("parameter", "role", "value", "standard error", f"{100 * self.level:g}% interval", "")
-            yield Table(header, [_parameter_row(estimate) for estimate in self.parameters])
+            yield Table(("parameter", "role", "value", *doubt, ""), [_parameter_row(p) for p in self.parameters])
+        if self.exponents:
+            yield Table(("snapped", "held at", "if free", *doubt), [_exponent_row(one) for one in self.exponents])
         if self.inputs:
             yield Table(("input", "fitted on", "effect", "share"), [_input_row(column) for column in self.inputs])
         yield "\n".join(self.notes)
-
-
-def standard_errors(covariance: Covariance) -> Floats:
-    """With groups, the larger of the jackknife's and the usual one: few groups can agree by chance."""
-    root = np.reshape(covariance.root, (len(covariance.root),) * 2)[:, : covariance.rank]
-    errors = covariance.sigma * norm(root)
-    if covariance.between:
-        errors = np.maximum(errors, norm(root @ np.array(covariance.between)))
-    return errors if covariance.freedom > 0 else np.full(len(root), np.inf)
 
 
 def summarise(model: Model, level: float) -> Summary:
@@ -116,6 +121,7 @@ def summarise(model: Model, level: float) -> Summary:
         level,
         covariance.freedom,
         tuple(_estimates(model, covariance, level)),
+        tuple(_exponent(one, level) for one in fit.snapped),
         tuple(Influence(c.name, c.low, c.high, c.levels, e, e / (sum(fit.effects) or 1.0)) for c, e in effects),
         unused,
         fit.collinear,
@@ -132,9 +138,16 @@ def _estimates(model: Model, covariance: Covariance, level: float) -> Iterator[E
         error, note = next(errors), "at its bound" if p.value in (p.low, p.high) else ""
         if p.name in covariance.undetermined:
             error, note = np.inf, "not determined"
-        low = max(p.value - width * error, -np.inf if p.low is None else p.low)
-        high = min(p.value + width * error, np.inf if p.high is None else p.high)
+        low, high = p.bounds
+        low, high = max(p.value - width * error, low), min(p.value + width * error, high)
         yield Estimate(p.name, p.role, p.value, error, low, high, note)
+
+
+def _exponent(one: Snapped, level: float) -> Exponent:
+    if one.value is None:
+        return Exponent(one.role, one.held, None, np.inf, -np.inf, np.inf)
+    half = student(level, one.freedom) * one.standard_error
+    return Exponent(one.role, one.held, one.value, one.standard_error, one.value - half, one.value + half)
 
 
 def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
@@ -158,6 +171,8 @@ def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
     if covariance.freedom <= 0:
         yield "There are no more rows than free parameters, so nothing is known of the errors."
     yield "Standard errors and intervals are conditional on this structure."
+    if fit.snapped:
+        yield 'The structure includes the snapped exponents; "if free" is a fit that frees them all together.'
     if fit.tried:
         yield (
             "A search chose it on the same rows, so they and the held-out error are somewhat hopeful; "
@@ -166,17 +181,28 @@ def _notes(model: Model, unused: tuple[str, ...]) -> Iterator[str]:
 
 
 def _parameter_row(p: Estimate) -> tuple[str, ...]:
-    simple = Fraction(p.value).limit_denominator(text.LARGEST_DENOMINATOR)
-    value = (
-        min(text.number(p.value), str(simple), key=len)
-        if p.note == "held" and float(simple) == p.value
-        else text.number(p.value)
-    )
-    start = (text.name(p.name), text.printable(p.role), value)
+    start = text.name(p.name), text.printable(p.role)
     if p.standard_error is None or p.low is None or p.high is None:
-        return (*start, "", "", p.note)
-    digits = int(np.clip(3 + np.log10(abs(p.value) / p.standard_error or 1), 3, 15)) if p.standard_error else 15
-    return (*start, _short(p.standard_error, 3), f"{_short(p.low, digits)} to {_short(p.high, digits)}", p.note)
+        return (*start, _held(p.value), "", "", p.note)
+    return (*start, text.number(p.value), *_doubt(p.value, p.standard_error, p.low, p.high)[1:], p.note)
+
+
+def _exponent_row(one: Exponent) -> tuple[str, ...]:
+    start = text.printable(one.role), _held(one.held)
+    if one.value is None:
+        return (*start, "not determined", "", "")
+    return (*start, *_doubt(one.value, one.standard_error, one.low, one.high))
+
+
+def _held(value: float) -> str:
+    simple = Fraction(value).limit_denominator(text.LARGEST_DENOMINATOR)
+    return min(text.number(value), str(simple), key=len) if float(simple) == value else text.number(value)
+
+
+def _doubt(value: float, error: float, low: float, high: float) -> tuple[str, str, str]:
+    """A value, its standard error and its interval, with as many digits as that error warrants."""
+    digits = int(np.clip(3 + np.log10(abs(value) / error or 1), 3, 15)) if error else 15
+    return _short(value, digits), _short(error, 3), f"{_short(low, digits)} to {_short(high, digits)}"
 
 
 def _input_row(column: Influence) -> tuple[str, ...]:

@@ -139,6 +139,15 @@ class Tangent:
         return shifts[:-1] / within, _plain(between)
 
 
+def standard_errors(covariance: Covariance) -> Floats:
+    """With groups, the larger of the jackknife's and the usual one: few groups can agree by chance."""
+    root = np.reshape(covariance.root, (len(covariance.root),) * 2)[:, : covariance.rank]
+    errors = covariance.sigma * norm(root)
+    if covariance.between:
+        errors = np.maximum(errors, norm(root @ np.array(covariance.between)))
+    return errors if covariance.freedom > 0 else np.full(len(root), np.inf)
+
+
 def _triangle(columns: Floats) -> Floats:
     """R of the QR decomposition of ``columns.T``."""
     return np.asarray(np.linalg.qr(columns.T, mode="r"))

@@ -95,8 +95,10 @@ def _check_fit(model: Model, fit: Fit) -> None:
     _require(threshold is None or (fit.loss.robust and threshold > 0), "only a robust loss has a threshold, above 0")
     names = {column.name for column in model.inputs}
     for twin in fit.collinear:
-        sound = twin.others and names.issuperset((twin.column, *twin.others)) and 0 <= twin.share <= 1
-        _require(sound, f"the note on the collinearity of {twin.column!r} does not fit its columns")
+        fits = twin.others and names.issuperset((twin.column, *twin.others)) and 0 <= twin.share <= 1
+        _require(fits, f"the note on the collinearity of {twin.column!r} does not fit its columns")
+    sound = all(one.standard_error >= 0 and 0 <= one.freedom < MOST_COUNT for one in fit.snapped)
+    _require(sound, "the standard error of a snapped exponent is out of range")
     if fit.covariance is not None:
         _require(len(fit.effects) == len(model.used), "it needs one effect for each column that the formula uses")
         _check_covariance(fit.covariance, [p.name for p in model.parameters if p.free])
