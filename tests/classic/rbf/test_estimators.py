@@ -9,8 +9,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import fewterms as ft
 from fewterms.classic import GeneticRBFRegressor, KMeansRBFRegressor, RANEKFRegressor, ROLSRegressor
-from fewterms.classic.rbf import space
+from fewterms.classic.rbf import genetic, rols, space
 from fewterms.model import Column, Symbol
+from fewterms.model.data import gather
 
 METHODS = {
     "genetic": partial(GeneticRBFRegressor, population_size=20, generations=15, n_regions=8, random_state=0),
@@ -46,10 +47,7 @@ def make(request):
     ids=lambda estimator: type(estimator).__name__,
 )
 def test_passes_the_checks_of_scikit_learn(estimator):
-    excused = {
-        f"check_sample_weight_equivalence_on_{kind}_data": "a weight is a precision, not a count of rows"
-        for kind in ("dense", "sparse")
-    }
+    excused = {"check_sample_weight_equivalence_on_dense_data": "a weight is a precision, not a count of rows"}
     results = check_estimator(estimator, expected_failed_checks=excused, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
 
@@ -138,6 +136,25 @@ def test_categories_are_coordinates(make, levels):
     assert estimator.score(table, y) > 0.9
     with pytest.raises(ValueError, match=r"alloy.*never saw"):
         estimator.predict(table.assign(alloy="gold"))
+
+
+@pytest.mark.parametrize(("method", "module"), [("genetic", genetic), ("rols", rols)])
+def test_a_long_table_is_searched_on_a_sample_and_fitted_on_every_row(method, module, monkeypatch):
+    monkeypatch.setattr(module, "SEARCHED_ROWS", 200)
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 6, (15_000, 1))
+    y, weights = np.sin(x[:, 0]) + rng.normal(0, 0.3, len(x)), rng.uniform(1, 9, len(x))
+    estimator = METHODS[method]().fit(x, y, weights, groups=np.arange(len(x)) // 3)
+    assert np.average(y - estimator.predict(x), weights=weights) == pytest.approx(0, abs=1e-4)
+    assert np.std(estimator.predict(x) - np.sin(x[:, 0])) < 0.015  # 200 rows would leave 0.05
+
+
+def test_a_sample_keeps_the_few_rows_that_carry_the_weight():
+    x = np.linspace(0, 1, 10_000)[:, None]
+    weights = np.where(np.arange(len(x)) < 20, 500.0, 1.0)
+    sample, rows = space.embed(gather(x, x[:, 0], weights), True).sample(np.random.default_rng(0), 500)
+    assert (rows[:20].tolist(), len(rows) < 500) == (list(range(20)), True)
+    assert np.average(x[rows, 0], weights=sample.weights) == pytest.approx(weights @ x[:, 0] / weights.sum(), abs=0.03)
 
 
 def test_an_array_past_the_limit_is_refused(make, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 from fewterms.classic import ROLSRegressor
+from fewterms.classic.rbf import rols
 from fewterms.classic.rbf.rols import _Ridge, select, steps
 from fewterms.datasets import hermite
 
@@ -12,6 +13,7 @@ X, Y, X_TEST, Y_TEST = hermite(40, 0.01, random_state=0)
 UNITS = np.exp(-0.5 * ((X - X.T) / 0.7) ** 2)
 WEIGHTS = np.linspace(0.5, 1.5, 40)
 ROOTS = np.sqrt(WEIGHTS)
+COLUMNS = np.vstack([np.ones(40), UNITS, Y]) * ROOTS
 
 
 def orthogonal(picks):
@@ -20,14 +22,14 @@ def orthogonal(picks):
 
 
 def test_each_pick_has_the_largest_regularised_gain():
-    for before, after in pairwise(islice(steps(UNITS, Y, WEIGHTS), 7)):
+    for before, after in pairwise(islice(steps(COLUMNS, 40), 7)):
         remainders = {j: orthogonal([*before.picks, j])[:, -1] for j in range(40) if j not in before.picks}
         gains = {j: (f @ (ROOTS * Y)) ** 2 / (before.penalty + f @ f) for j, f in remainders.items()}
         assert after.picks == [*before.picks, max(gains, key=gains.get)]
 
 
 def test_each_step_is_ridge_regression_on_the_orthogonal_columns():
-    for step in islice(steps(UNITS, Y, WEIGHTS), 7):
+    for step in islice(steps(COLUMNS, 40), 7):
         H = orthogonal(step.picks)
         hat = H @ np.linalg.solve(H.T @ H + np.diag([0] + [step.penalty] * len(step.picks)), H.T)
         errors = ROOTS * Y - hat @ (ROOTS * Y)
@@ -44,9 +46,16 @@ def test_re_estimating_the_penalty_converges_to_the_least_gcv():
 
 
 def test_selection_returns_to_the_minimum_after_two_picks_without_a_gain():
-    scores = [step.gcv for step in steps(UNITS, Y, WEIGHTS)]
+    scores = [step.gcv for step in steps(COLUMNS, 40)]
     expected = next(n for n, score in enumerate(scores) if score == min(scores[: n + 3]))
-    assert len(select(UNITS, Y, WEIGHTS).picks) == expected < len(scores) - 3
+    assert len(select(COLUMNS, 40).picks) == expected < len(scores) - 3
+
+
+def test_condensing_block_by_block_changes_no_pick(monkeypatch):
+    monkeypatch.setattr(rols, "BLOCK_ROWS", 7)
+    fitted = ROLSRegressor(width=0.7, standardise=False).fit(X, Y, WEIGHTS)
+    plain = select(COLUMNS, 40)
+    assert fitted.predict(X) == pytest.approx(plain.weights[0] + plain.weights[1:] @ UNITS[plain.picks], abs=1e-4)
 
 
 def test_an_exact_network_is_recovered_and_no_more():

@@ -17,11 +17,12 @@ from fewterms.classic.rbf.estimator import NetworkRegressor
 from fewterms.classic.rbf.network import Network, formula, gcv, squared_error, trained
 from fewterms.classic.rbf.objectives import Scores, evaluate, pareto_ranks
 from fewterms.classic.rbf.operators import Rates, vary
-from fewterms.classic.rbf.space import Space, require_room
+from fewterms.classic.rbf.space import SEARCHED_ROWS, Space, require_room
 from fewterms.model import Model
 from fewterms.model.data import Data
 
 TOURNAMENT = 2  # ranks rest on a few validation rows, so a harder contest mostly rewards luck
+ROWS_A_GENE = 10  # at least, for each coordinate of a centre, in the sample that a long table is evolved on
 CENTRE_COST = 3  # degrees of freedom charged for a unit: its weight, and the search for its place
 
 _RATE, _COUNT = Interval(Real, 0, 1, closed="both"), Interval(Integral, 1, None, closed="left")
@@ -38,6 +39,8 @@ class Generation(NamedTuple):
 @dataclass(kw_only=True, repr=False, eq=False)
 class GeneticRBFRegressor(NetworkRegressor):
     """An RBF network whose centres, their number and their shared width are evolved. The defaults are Table 1.
+
+    A long table is evolved on about 5,000 of its rows, which `history_` and `pareto_errors_` then describe.
 
     Parameters
     ----------
@@ -109,7 +112,9 @@ class GeneticRBFRegressor(NetworkRegressor):
     def _fit(self, data: Data) -> tuple[Model, list[Model]]:
         space, basis = self._embed(data), Basis(self.basis)
         records, champions = [], dict[int, tuple[float, Population]]()
-        for generation in self._evolve(np.random.default_rng(self._seed()), basis, space, _groups(data)):
+        rng = np.random.default_rng(self._seed())
+        sample, rows = space.sample(rng, max(SEARCHED_ROWS, ROWS_A_GENE * self.n_regions * len(space.axes)))
+        for generation in self._evolve(rng, basis, sample, _groups(data, rows)):
             records.append(_record(generation))
             _keep_champions(champions, generation)
         self.history_ = pd.DataFrame(records).rename_axis("generation")
@@ -160,14 +165,13 @@ class GeneticRBFRegressor(NetworkRegressor):
         self.pareto_errors_.insert(0, "centres", last.population.present[members].sum(axis=1))
 
 
-def _groups(data: Data) -> NDArray[np.intp]:
-    """The set of rows that each row is held out with, numbered without gaps."""
+def _groups(data: Data, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The set that each of these rows is held out with, numbered without gaps."""
     if data.groups is None:
-        return np.arange(len(data))
-    labels, groups = np.unique(data.groups, return_inverse=True)
-    if len(labels) < 2:
+        return np.arange(len(rows))
+    if not np.ptp(data.groups):
         raise ValueError("every row is in the same group, so none can be held out; give two groups or more, or none")
-    return groups
+    return np.unique(data.groups[rows], return_inverse=True)[1]
 
 
 def _record(generation: Generation) -> dict[str, float]:

@@ -13,12 +13,15 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from fewterms.arrays import Floats
 from fewterms.classic.rbf.basis import WIDTHLESS_BASES, Basis
 from fewterms.classic.rbf.estimator import NetworkRegressor
-from fewterms.classic.rbf.network import Network, activations, gcv, squared_error, width_range
-from fewterms.classic.rbf.space import Space, embed, require_room
+from fewterms.classic.rbf.network import Network, activations, gcv, width_range
+from fewterms.classic.rbf.space import SEARCHED_ROWS, Space, embed, require_room
 from fewterms.model.data import Data
+from fewterms.model.program import blocks
 
 PATIENCE = 2  # picks without a gain in GCV that end the selection
 WIDTHS_TRIED = 13
+ROWS_A_CANDIDATE = 10  # at least, in the sample that widths are tried on
+BLOCK_ROWS = 4096  # whose activations are held at once
 SMALLEST_REMAINDER = 1e-14  # of a candidate's squared norm; with less, it only repeats the earlier picks
 EXACT = 1e-24  # of the target's sum of squares: an error this small is rounding
 
@@ -40,16 +43,17 @@ class ROLSRegressor(NetworkRegressor):
     Parameters
     ----------
     width : "gcv" or float
-        The width of every unit. With "gcv", the selection runs at 13 widths and the lowest GCV wins.
+        The width of every unit. With "gcv", the selection runs at 13 widths and the lowest GCV wins; on a long table
+        those trials see about 5,000 rows, and the winner then runs on all.
     max_candidates : int
-        A table with more distinct rows offers a random sample of them as centres. Memory is rows times this.
+        A table with more distinct rows offers a random sample of them as centres.
     fit_intercept : bool
         Whether the network has the bias of equation 1. Without it, the target is taken to fade to zero.
     basis : {"gaussian", "linear", "cubic", "thin-plate", "multiquadric", "inverse-multiquadric"}
     standardise : bool
         Whether columns are scaled to count equally in distances. If not, `width` is in their own units.
     random_state : int, optional
-        Matters only where candidates are sampled.
+        Matters only where candidates or rows are sampled.
 
     Examples
     --------
@@ -75,25 +79,41 @@ class ROLSRegressor(NetworkRegressor):
 
     def _train(self, rng: np.random.Generator, basis: Basis, space: Space) -> Network:
         candidates = space.draw(rng, self.max_candidates)
-        require_room(len(space.y) * len(candidates), "the candidates' activations", "lower max_candidates")
+        held_rows = min(len(space.y), len(candidates) + BLOCK_ROWS)
+        require_room(held_rows * len(candidates), "the candidates' activations", "lower max_candidates")
 
-        def at(width: Floats) -> tuple[float, Network]:
-            best = select(
-                activations(basis, candidates, width, space.points), space.y, space.weights, self.fit_intercept
-            )
-            network = Network(candidates[best.picks], width, best.weights)
+        def at(width: Floats, part: Space) -> tuple[float, Network]:
+            columns = condensed(basis, candidates, width, part)
+            best = select(columns, len(part.y), self.fit_intercept)
             # Scored anew, since undoing the orthogonalisation loses digits where the units are nearly alike.
-            return float(gcv(squared_error(basis, network, space), len(space.y), best.parameters)), network
+            errors = columns[-1] - best.weights[0] * columns[0] - best.weights[1:] @ columns[1:][best.picks]
+            score = float(gcv(errors @ errors, len(part.y), best.parameters))
+            return score, Network(candidates[best.picks], width, best.weights)
 
         if self.width != "gcv":
-            return at(np.array([self.width], dtype=float))[1]
+            return at(np.array([self.width], dtype=float), space)[1]
         widths = np.geomspace(*width_range(candidates, space), 1 if self.basis in WIDTHLESS_BASES else WIDTHS_TRIED)
-        return min(map(at, widths[:, None]), key=lambda scored: scored[0])[1]
+        sample, _ = space.sample(rng, max(SEARCHED_ROWS, ROWS_A_CANDIDATE * len(candidates)))
+        _, network = min((at(width, sample) for width in widths[:, None]), key=lambda scored: scored[0])
+        return network if sample is space else at(network.widths, space)[1]
 
 
-def select(units: Floats, y: Floats, row_weights: Floats, bias: bool = True) -> Selection:
-    """The step of the forward selection at which GCV is lowest. `units` has the shape (candidates, rows)."""
-    path = steps(units, y, row_weights, bias)
+def condensed(basis: Basis, centres: Floats, width: Floats, space: Space) -> Floats:
+    """The weighted bias, each unit and the target, as R' of their QR decomposition.
+
+    The selection needs only their inner products, which this keeps in a size that does not grow with the rows.
+    """
+    factor = np.empty((0, len(centres) + 2))
+    for block in blocks(len(space.y), BLOCK_ROWS):
+        y, units = space.y[block], activations(basis, centres, width, space.points[block])
+        columns = np.vstack([np.ones(len(y)), units, y]) * np.sqrt(space.weights[block])
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, columns.T]), mode="r"))
+    return np.ascontiguousarray(factor.T)
+
+
+def select(columns: Floats, rows: int, bias: bool = True) -> Selection:
+    """The step of the forward selection at which GCV is lowest, for the `condensed` columns of this many rows."""
+    path = steps(columns, rows, bias)
     best = next(path)
     for step in path:
         if step.gcv < best.gcv:
@@ -103,13 +123,13 @@ def select(units: Floats, y: Floats, row_weights: Floats, bias: bool = True) -> 
     return best
 
 
-def steps(units: Floats, y: Floats, row_weights: Floats, bias: bool = True) -> Iterator[Selection]:
+def steps(columns: Floats, rows: int, bias: bool = True) -> Iterator[Selection]:
     """The fit of the bias alone, which is not penalised, and then the fit after each pick."""
-    roots, rows = np.sqrt(row_weights), len(y)
-    averaging = bias * row_weights / row_weights.sum()
+    one, units, y = columns[0], columns[1:-1], columns[-1]
+    averaging = bias * one / (one @ one)
     means, mean = units @ averaging, y @ averaging
-    floors = SMALLEST_REMAINDER * np.einsum("ij,ij,j->i", units, units, row_weights)
-    remainders, unexplained = (units - means[:, None]) * roots, (y - mean) * roots
+    floors = SMALLEST_REMAINDER * np.einsum("ij,ij->i", units, units)
+    remainders, unexplained = units - means[:, None] * one, y - mean * one
     exact = EXACT * (unexplained @ unexplained)
     picks: list[int] = []
     shares = np.empty((0, len(units)))  # how much of each orthogonal pick h each candidate held

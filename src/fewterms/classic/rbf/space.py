@@ -1,6 +1,6 @@
 """A table as points between which distances make sense."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from fewterms.model.repeats import distinct_rows
 
 PAPER_RADIUS = 4 / 3**0.5  # of uniform points on [-4, 4]: at this size, published distances keep their meaning
 SCALE_DIGITS = 3  # scales are printed in the formula, and need not be exact
+SEARCHED_ROWS = 5_000  # enough to choose a width, or the places of a few units; their weights need every row
 MOST_VALUES = 250_000_000  # in one array: 2 GB
 
 
@@ -49,6 +50,15 @@ class Space:
         """This many distinct points at random, or all of them if there are no more."""
         rows = self.distinct if count >= len(self.distinct) else rng.choice(self.distinct, count, replace=False)
         return self.points[rows]
+
+    def sample(self, rng: np.random.Generator, most: int) -> tuple["Space", NDArray[np.intp]]:
+        """About this many rows, weighted to stand for them all, and which they are. Heavy rows are drawn more often."""
+        if len(self.y) <= most:
+            return self, np.arange(len(self.y))
+        chances = np.minimum(1, most / len(self.y) * (1 + self.weights) / 2)
+        rows = np.flatnonzero(rng.random(len(self.y)) < chances)
+        weights = self.weights[rows] / chances[rows]
+        return replace(self, points=self.points[rows], y=self.y[rows], weights=weights / weights.mean()), rows
 
 
 def embed(data: Data, standardise: bool, bias: bool = True) -> Space:
