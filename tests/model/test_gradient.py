@@ -1,6 +1,9 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
+from fewterms.model import Symbol
 from fewterms.model.operations import OPERATIONS
 
 
@@ -30,3 +33,14 @@ def test_an_indeterminate_chain_rule_gives_its_limit(written, formula, slope):
 def test_a_row_outside_the_domain_is_named(written):
     with pytest.raises(ValueError, match=r"row 1: .*'x'"):
         written("x**0.3", {"x": [1]}).gradient({"x": [1, -1]})
+
+
+def test_the_memory_of_derivatives_does_not_grow_with_the_steps_of_the_formula(written):
+    X = {"x": np.linspace(0, 1, 20_000)}
+    model = written(" + ".join(f"a*exp(-(x - {k})**2)" for k in range(100)), X, a=1)
+    tracemalloc.start()
+    slopes = model.linearised(X, 20_000, [Symbol("a")])[1]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert slopes[0] == pytest.approx(np.exp(-((X["x"] - np.arange(100)[:, None]) ** 2)).sum(axis=0))
+    assert peak < 30e6  # every step for every row would take 96 MB

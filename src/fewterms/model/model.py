@@ -124,9 +124,8 @@ class Model:
         new = values or {}
         parameters = tuple(p.at(new[p.name]) if p.name in new else p for p in self.parameters)
         model = Model(self.target, self.inputs, self.body, parameters, self.outer, fit, self.sheet)
-        vars(model).update(
-            expression=self.expression, program=self.program, used=self.used
-        )  # none depends on the values
+        # None of these depends on the values.
+        vars(model).update(expression=self.expression, program=self.program, used=self.used)
         return model
 
     def predict(self, X: Any) -> NDArray[np.float64]:
@@ -179,12 +178,14 @@ class Model:
         self, columns: Columns, rows: int, wanted: Sequence[Expression]
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Values, shape (rows,), and derivatives by the wanted symbols or columns, shape (wanted, rows). Unchecked."""
-        slopes = np.empty((len(wanted), rows))
-        with np.errstate(all="ignore"):
-            registers = self.program.run(self._evaluator.bound, columns)
-            for index, slope in enumerate(self.program.derivatives(registers, wanted)):
-                slopes[index] = slope
-        return np.broadcast_to(registers[self.program.result], rows), slopes
+        values, slopes = np.empty(rows), np.empty((len(wanted), rows))
+        for block in self.program.blocks(rows):
+            with np.errstate(all="ignore"):
+                registers = self.program.run(self._evaluator.bound, {c.name: columns[c.name][block] for c in self.used})
+                for index, slope in enumerate(self.program.derivatives(registers, wanted)):
+                    slopes[index, block] = slope
+            values[block] = registers[self.program.result]
+        return values, slopes
 
     def predict_interval(
         self, X: Any, level: float = 0.9, sample_weight: Any = None

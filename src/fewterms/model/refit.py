@@ -88,12 +88,7 @@ def total_loss(model: Model, data: Data, loss: Loss) -> float:
 
 
 def _values(model: Model, data: Data) -> Floats:
-    return np.concatenate([_linearised(model, data, block, [])[0] for block in model.program.blocks(len(data))])
-
-
-def _linearised(model: Model, data: Data, block: slice, names: list[str]) -> tuple[Floats, Floats]:
-    columns = {column.name: data.columns[column.name][block] for column in model.used}
-    return model.linearised(columns, len(data.y[block]), [Symbol(name) for name in names])
+    return model.linearised(data.columns, len(data), [])[0]
 
 
 def _errors(model: Model, data: Data, loss: Loss) -> Floats:
@@ -109,7 +104,8 @@ def triangle(model: Model, data: Data, loss: Loss, names: list[str]) -> Floats:
     """
     roots, factor = root_weights(data), np.zeros((len(names) + 1,) * 2)
     for block in model.program.blocks(len(data)):
-        predicted, slopes = _linearised(model, data, block, names)
+        columns = {column.name: data.columns[column.name][block] for column in model.used}
+        predicted, slopes = model.linearised(columns, len(data.y[block]), [Symbol(name) for name in names])
         with np.errstate(all="ignore"):
             found, chain = residuals(predicted, data.y[block], roots[block], loss)
             rows = np.vstack([found, slopes * chain])
