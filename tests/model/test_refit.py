@@ -65,6 +65,11 @@ def test_an_undefined_start_is_refused(body, loss, message):
         fitted(body, [Parameter("a", 5)], X, loss)
 
 
+def test_an_undefined_row_is_named_by_its_place_among_rows_of_no_weight():
+    with pytest.raises(ValueError, match="row 3: "):
+        fitted(call("log", x - a), [Parameter("a", 5)], X, weights=np.arange(60) > 2)
+
+
 def test_nist_digits_from_the_far_start(shared_data):
     table = pd.read_csv(shared_data / "nist" / "Misra1a.csv")
     certified = pd.read_csv(shared_data / "nist" / "certified.csv").query("dataset == 'Misra1a'")

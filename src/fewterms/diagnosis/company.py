@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.special import betainc
 
+from fewterms.arrays import Floats
 from fewterms.model.data import Data
-from fewterms.model.tangent import Floats
 
 ALIKE = 3.0  # errors within this factor of each other may have one cause
 SAME = 0.3  # errors that differ by less than this share are taken for one

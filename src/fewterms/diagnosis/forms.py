@@ -28,9 +28,8 @@ def fit_diagnosed_form(text: str, data: Data, asked: str, seed: int) -> Model:
         with suppress(ValueError):  # a slip may be what leaves the form or the logarithm undefined
             if len(data) <= SHORT_ROWS:
                 fits.append(refit(whole(loss), rows, loss))
-                if RUINED * total_loss(fits[0], rows, loss) / len(rows) >= total_loss(whole(loss), data, loss) / len(
-                    data
-                ):
+                mean_loss = total_loss(whole(loss), data, loss) / len(data)
+                if RUINED * total_loss(fits[0], rows, loss) / len(rows) >= mean_loss:
                     return fits[0]
         with suppress(ValueError):  # the rows set aside may be all that fixes some constant
             fits.append(fit_form(text, rows, loss, seed))

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaln, gammaln
 
+from fewterms.arrays import Floats
 from fewterms.model.loss import spread
-from fewterms.model.tangent import Floats
 
 TAILS = {50.0: 0.0, 6.0: 0.0, 3.0: 1.0, 2.0: 2.0, 1.0: 3.0}  # degrees of freedom, and the charge for assuming them
 SCALES = np.geomspace(0.5, 2, 11)  # of the noise, in spreads

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.diagnosis.screen import body
 from fewterms.model import Loss, Model
 from fewterms.model.data import Data
-from fewterms.model.tangent import Floats
 
 BEND = 1.5  # beyond the rows it saw, a formula may be off by this many times the change that it predicts
 CHORD = 3  # values seen on either side of a row, over which the formula's turn is measured

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from fewterms.arrays import Floats
 from fewterms.diagnosis.noise import MOST_SHARE
 from fewterms.diagnosis.screen import body, suspects
 from fewterms.diagnosis.trial import Mask, Trial, Verdict
 from fewterms.model import Loss, Model
 from fewterms.model.data import Data
-from fewterms.model.tangent import Floats
+from fewterms.model.sample import scattered
 
 SEVERAL_DECADES = 300.0  # largest target over smallest, from which relative error is considered
 BODY_SPAN = 50.0  # the same, without the ends, which slips could have made
@@ -59,7 +60,7 @@ class _Hearing:
 
     def __init__(self, data: Data, rough: Rough) -> None:
         self.data, self.rough = data, rough
-        self.sampled = np.sort(np.random.default_rng(0).choice(len(data), min(len(data), SAMPLE_ROWS), replace=False))
+        self.sampled = scattered(len(data), SAMPLE_ROWS)
         self.sample, self.nobody = data.take(self.sampled), np.zeros(len(self.sampled), bool)
 
     @np.errstate(all="ignore")

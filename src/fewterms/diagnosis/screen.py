@@ -9,9 +9,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.data import Data
 from fewterms.model.loss import spread
-from fewterms.model.tangent import Floats
 
 WRONG_SHARE = 0.05  # of the rows may be wrong
 SUSPECT_SHARE = 0.08  # at most, for their targets, and as many again for their inputs

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.diagnosis.company import ALIKE, in_company
 from fewterms.diagnosis.noise import LEAST_SPREADS, Account, account
-from fewterms.diagnosis.reach import beyond, mistyped
+from fewterms.diagnosis.reach import Mask, beyond, mistyped
 from fewterms.model import Loss, Model
 from fewterms.model.data import Data
 from fewterms.model.loss import spread
 from fewterms.model.refit import root_weights, weighted_spread
-from fewterms.model.tangent import Floats, jacobian
+from fewterms.model.tangent import jacobian
 
 GROSS_SHARE = 0.08  # of the prediction, or of the target's spread; 89 for 98 is just more
 SLIGHT_SHARE = 1e-3  # of the target's spread; under squared loss, less than this is not gross even beside a zero
@@ -27,8 +28,6 @@ MOST_LEVERAGE = 1 - 1e-4
 RUINOUS_SHARE = 0.25  # of the squared errors; a row with more may have bent the fit enough to hide others
 MOSTLY = 0.75  # if this share of the targets that have no logarithm are slips, so are the rest
 AS_GOOD = 1.5  # a formula whose typical error is within this factor of another's is a fair rival
-
-Mask = NDArray[np.bool_]
 
 
 class Shape(NamedTuple):

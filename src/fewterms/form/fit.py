@@ -55,7 +55,7 @@ def fit_form(text: str, data: Data, loss: Loss, seed: int = 0) -> Model:
         with np.errstate(all="ignore"):
             model = _searched(model, data, loss, rng)
     model, loss = refit_with_threshold(model, data, loss)
-    model.predict(data.columns)  # names the row, if the fit ended where the formula is undefined
+    data.refuse(model.evaluate(data.columns)[1])  # the fit may have ended where the formula is undefined
     return assess([model], data, loss, "form")[0]
 
 

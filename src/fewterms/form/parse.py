@@ -16,7 +16,7 @@ from typing import NoReturn
 from fewterms.form.names import checked_columns, sections
 from fewterms.form.tokens import Token, tokens
 from fewterms.model import Apply, Column, Expression, Input, Level, Model, Number, Parameter, Symbol, call, total
-from fewterms.model.expression import walk
+from fewterms.model.expression import depth, walk
 from fewterms.model.operations import OPERATIONS
 from fewterms.model.text import name as written
 
@@ -60,8 +60,7 @@ def _check_left(left: list[Token], columns: dict[str, Input], target: str) -> No
 
 
 def _settled(parameter: Parameter) -> Parameter:
-    low = -math.inf if parameter.low is None else parameter.low
-    high = math.inf if parameter.high is None else parameter.high
+    low, high = parameter.bounds
     if low > high:
         raise ValueError(f"the bounds of {parameter.name!r} contradict each other: above {low:g} and below {high:g}")
     if parameter.value < low or parameter.value > high:
@@ -71,13 +70,6 @@ def _settled(parameter: Parameter) -> Parameter:
 
 def _negated(node: Expression) -> Expression:
     return Number(-node.number) if isinstance(node, Number) else -node
-
-
-def _depth(expression: Expression) -> int:
-    layer, depth = [expression], 0
-    while layer := [arg for node in layer if isinstance(node, Apply) for arg in node.args]:
-        depth += 1
-    return depth
 
 
 class _Reader:
@@ -92,22 +84,19 @@ class _Reader:
 
     def expected(self, what: str) -> NoReturn:
         token = self.ahead[-1]
-        where = (
-            f"ends at character {token.at}"
-            if token.kind == "end"
-            else f"has {token.text!r} at character {token.at + 1}"
-        )
-        raise ValueError(f"the form {where}, where {what} should come")
+        if token.kind == "end":
+            raise ValueError(f"the form ends at character {token.at}, where {what} should come")
+        raise ValueError(f"the form has {token.text!r} at character {token.at + 1}, where {what} should come")
 
     def whole(self) -> Expression:
         expression = self.sum()
         if self.ahead[-1].kind != "end":
             self.expected("an operator such as *")
-        self.limit(_depth(expression))
+        self.limit(depth(expression))
         return expression
 
-    def limit(self, depth: int) -> None:
-        if depth > MOST_DEPTH:
+    def limit(self, nesting: int) -> None:
+        if nesting > MOST_DEPTH:
             raise ValueError(f"the form is nested more than {MOST_DEPTH} deep, which is the limit")
 
     def sum(self) -> Expression:
@@ -216,7 +205,7 @@ class _Reader:
     def number(self) -> float:
         """A number, or arithmetic on numbers such as ``1/3``."""
         at, expression = self.ahead[-1].at, self.sum()
-        self.limit(_depth(expression))
+        self.limit(depth(expression))
         plain = all(isinstance(node, Number | Apply) for node in walk(expression))
         if plain and math.isfinite(value := Model("", (), expression, ()).evaluate({})[0][0]):
             return float(value)

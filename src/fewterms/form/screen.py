@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fewterms.arrays import Floats
 from fewterms.model import Apply, Expression, Loss, Model, Symbol
 from fewterms.model.data import Data
+from fewterms.model.expression import layers
 from fewterms.model.refit import residuals, root_weights
 
 FIRST_DAMPING = 0.1
@@ -22,11 +23,8 @@ STUCK = 1e6  # and so is one whose damping has grown to this
 def linear_constants(model: Model) -> list[str]:
     """Free constants that the formula is linear in, all together. The outermost are taken first."""
     chosen: list[str] = []
-    layer, seen = [model.expression], dict[str, None]()
-    while layer:
-        seen |= dict.fromkeys(node.parameter for node in layer if isinstance(node, Symbol))
-        layer = [arg for node in layer if isinstance(node, Apply) for arg in node.args]
-    for name in seen:
+    nodes = (node for layer in layers(model.expression) for node in layer)
+    for name in dict.fromkeys(node.parameter for node in nodes if isinstance(node, Symbol)):
         if model.named[name].free and _degree(model.expression, {*chosen, name}) == 1:
             chosen.append(name)
     return chosen
@@ -50,8 +48,7 @@ class Screen:
     def __init__(self, model: Model, data: Data, loss: Loss) -> None:
         self.model, self.data, self.loss, self.roots = model, data, loss, root_weights(data)
         self.names, self.linear = list(model.named), np.isin(list(model.named), linear_constants(model))
-        self.low = np.array([-np.inf if p.low is None else p.low for p in model.parameters])
-        self.high = np.array([np.inf if p.high is None else p.high for p in model.parameters])
+        self.low, self.high = np.transpose([parameter.bounds for parameter in model.parameters])
         self.size = 1.0 if loss.log else float(np.abs(data.y).max()) or 1.0
 
     def at(self, point: Floats) -> Model:

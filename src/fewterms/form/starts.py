@@ -123,8 +123,7 @@ class _Draw:
         value = self.signed(UNKNOWN)
         if want is not None:
             value = np.where(np.isfinite(want) & (want != 0), want, value)
-        low = -np.inf if parameter.low is None else parameter.low
-        high = np.inf if parameter.high is None else parameter.high
+        low, high = parameter.bounds
         moved = low + np.abs(value) if parameter.low is not None else high - np.abs(value)
         if np.isfinite(high - low):
             moved = np.where(moved <= high, moved, self.rng.uniform(low, high, self.shape))

@@ -50,7 +50,7 @@ def tokens(text: str, inputs: Sequence[Input]) -> list[Token]:
     """The tokens of a text, and a last one of the kind "end". A column's name comes out as the table spells it."""
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"the form has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
-    columns = {printable(column.name): column for column in inputs} | {column.name: column for column in inputs}
+    columns = {spelled(column.name): column for spelled in (printable, str) for column in inputs}
     found = []
     for match in _TOKEN.finditer(text):
         kind = str(match.lastgroup)
@@ -69,8 +69,6 @@ def _unquoted(text: str) -> str:
 
 
 def _level(text: str, column: Input) -> str:
-    levels = {printable(level): level for level in column.levels or ()} | {
-        level: level for level in column.levels or ()
-    }
+    levels = {spelled(level): level for spelled in (printable, str) for level in column.levels or ()}
     text = _unquoted(text.strip())
     return levels.get(text, text.strip("\"'"))

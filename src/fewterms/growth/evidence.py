@@ -84,11 +84,8 @@ class Evidence:
         t, levels, freedom = t - t.mean(), levels - levels.mean(), len(t) - 2
         slope = t @ levels / (t @ t)
         variance = max(np.sum((levels - slope * t) ** 2), self.floor) / freedom
-        chance, decades = (
-            2 * stdtr(freedom, slope / np.sqrt(variance / (t @ t))),
-            -slope * np.ptp(t) / self.scale.decade,
-        )
-        return _is_clear(decades, chance)
+        chance = 2 * stdtr(freedom, slope / np.sqrt(variance / (t @ t)))
+        return _is_clear(-slope * np.ptp(t) / self.scale.decade, chance)
 
 
 def _is_clear(decades: float, chance: float) -> bool:

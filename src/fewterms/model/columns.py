@@ -9,6 +9,7 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.labels import Labels, is_empty
 from fewterms.model.parts import Input
 
@@ -66,7 +67,7 @@ def by_name(keys: Iterable[Any]) -> dict[str, Any]:
     return names
 
 
-def numbers(values: Any, column: str) -> NDArray[np.float64]:
+def numbers(values: Any, column: str) -> Floats:
     """A column as floats, with NaN where it is empty or masked; the first cell that is no number is named."""
     if values.dtype.kind in "cmMV":
         raise ValueError(f"column {column!r} holds {values.dtype} values, not real numbers")

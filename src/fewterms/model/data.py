@@ -39,8 +39,8 @@ class Data:
     inputs: tuple[Input, ...]
     columns: dict[str, NDArray[Any]]  # floats, or strings for categories
     target: str
-    y: NDArray[np.float64]
-    weights: NDArray[np.float64] | None = None
+    y: Floats
+    weights: Floats | None = None
     groups: NDArray[np.intp] | None = None
     positions: NDArray[np.intp] | None = None  # where each row stood in the user's table, if some were left out
 
@@ -85,10 +85,14 @@ class Data:
         """The same rows, with the ranges and levels of `inputs` taken from them alone."""
         return replace(self, inputs=tuple(_describe(name, values) for name, values in self.columns.items()))
 
+    def refuse(self, faults: Mapping[int, str]) -> None:
+        """Raise the first of these rows' faults, if there is one, under the row's position in the user's table."""
+        if faults:
+            raise RowError(self.position([min(faults)])[0], faults[min(faults)])
+
     def require_positive_target(self) -> None:
         for row in np.flatnonzero(self.y <= 0)[:1]:
-            reason = f"{self.target!r} is {self.y[row]:g}, and a loss on logarithms needs a positive target"
-            raise RowError(self.position([row])[0], reason)
+            self.refuse({row: f"{self.target!r} is {self.y[row]:g}, and a loss on logarithms needs a positive target"})
 
 
 def gather(X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Data:
@@ -123,7 +127,7 @@ def _numbered(name: str, values: NDArray[Any]) -> NDArray[np.intp]:
     return np.unique(values, return_inverse=True)[1]
 
 
-def weights_of(sample_weight: Any, rows: int) -> NDArray[np.float64]:
+def weights_of(sample_weight: Any, rows: int) -> Floats:
     """One finite weight for each row, none of them negative."""
     name, values = _vector(
         np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight, "sample_weight", rows

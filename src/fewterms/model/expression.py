@@ -116,6 +116,19 @@ def walk(expression: Expression) -> Iterator[Expression]:
             stack.extend(reversed(node.args))
 
 
+def layers(expression: Expression) -> Iterator[list[Expression]]:
+    """The nodes at each depth, from the root down."""
+    layer = [expression]
+    while layer:
+        yield layer
+        layer = [arg for node in layer if isinstance(node, Apply) for arg in node.args]
+
+
+def depth(expression: Expression) -> int:
+    """How many operations lie above the deepest leaf."""
+    return sum(1 for _ in layers(expression)) - 1
+
+
 def columns_in(expression: Expression) -> list[str]:
     """The names of the columns that an expression reads, in order of appearance."""
     return list(dict.fromkeys(node.column for node in walk(expression) if isinstance(node, Column | Level)))

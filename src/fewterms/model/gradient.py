@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.expression import Column
 from fewterms.model.model import Model
 from fewterms.model.program import Columns, parts
@@ -12,7 +12,7 @@ from fewterms.model.program import Columns, parts
 NUDGE = 1e-13  # of a column's size: a step off a point where the chain rule meets zero times infinity
 
 
-def gradient(model: Model, X: Any, relative: bool) -> NDArray[np.float64]:
+def gradient(model: Model, X: Any, relative: bool) -> Floats:
     """See `Model.gradient`; `relative` gives `Model.elasticity`."""
     columns, rows = model.view(X)
     predicted = model.checked(columns, rows)
@@ -30,7 +30,7 @@ def gradient(model: Model, X: Any, relative: bool) -> NDArray[np.float64]:
     return result
 
 
-def _slopes(model: Model, columns: Columns, rows: int, names: list[str]) -> NDArray[np.float64]:
+def _slopes(model: Model, columns: Columns, rows: int, names: list[str]) -> Floats:
     """Where the chain rule is indeterminate, as at the centre of a radial unit, its limit from above or below."""
     slopes = model.linearised(columns, rows, [Column(name) for name in names])[1]
     for index in np.flatnonzero(np.isnan(slopes).any(axis=1)):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model import text
 from fewterms.model.columns import places_of, refuse, view
 from fewterms.model.evaluator import Evaluator
@@ -128,7 +129,7 @@ class Model:
         vars(model).update(expression=self.expression, program=self.program, used=self.used)
         return model
 
-    def predict(self, X: Any) -> NDArray[np.float64]:
+    def predict(self, X: Any) -> Floats:
         """The formula's value for each row.
 
         Parameters
@@ -144,7 +145,7 @@ class Model:
         """
         return self.checked(*self.view(X))
 
-    def evaluate(self, X: Any) -> tuple[NDArray[np.float64], dict[int, str]]:
+    def evaluate(self, X: Any) -> tuple[Floats, dict[int, str]]:
         """Like `predict`, but a row where the formula is undefined gets NaN, and its reason under its position."""
         columns, rows = self.view(X)
         values, faults = np.empty(rows), dict[int, str]()
@@ -158,7 +159,7 @@ class Model:
         """The used columns of anything that `predict` takes, and the number of rows."""
         return view(X, self.inputs, self.used, self._places)
 
-    def checked(self, columns: Columns, rows: int) -> NDArray[np.float64]:
+    def checked(self, columns: Columns, rows: int) -> Floats:
         """`predict`, for what `view` gives."""
         if rows == 1 and isfinite(value := self._evaluator.one_row(columns)):
             return np.array([value])
@@ -168,15 +169,13 @@ class Model:
             values[block] = part
         return values
 
-    def unchecked(self, columns: Columns, rows: int) -> NDArray[np.float64]:
+    def unchecked(self, columns: Columns, rows: int) -> Floats:
         """Values for columns of doubles and labels, with NaN or infinity where the formula is undefined."""
         with np.errstate(all="ignore"):
             values = self.program.value(self._evaluator.bound, columns)
         return values if np.ndim(values) else np.full(rows, values)
 
-    def linearised(
-        self, columns: Columns, rows: int, wanted: Sequence[Expression]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def linearised(self, columns: Columns, rows: int, wanted: Sequence[Expression]) -> tuple[Floats, Floats]:
         """Values, shape (rows,), and derivatives by the wanted symbols or columns, shape (wanted, rows). Unchecked."""
         values, slopes = np.empty(rows), np.empty((len(wanted), rows))
         for block in self.program.blocks(rows):
@@ -187,9 +186,7 @@ class Model:
             values[block] = registers[self.program.result]
         return values, slopes
 
-    def predict_interval(
-        self, X: Any, level: float = 0.9, sample_weight: Any = None
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def predict_interval(self, X: Any, level: float = 0.9, sample_weight: Any = None) -> tuple[Floats, Floats]:
         """The low and high ends of an interval that holds a new measurement with the chance `level`.
 
         It is calibrated on the held-out errors, and widens away from the training rows. Where nothing is known of
@@ -209,13 +206,13 @@ class Model:
 
         return far(self, X)
 
-    def gradient(self, X: Any) -> NDArray[np.float64]:
+    def gradient(self, X: Any) -> Floats:
         """Derivatives by each of `inputs`, shape (rows, inputs); 0 for unused columns and for categories."""
         from fewterms.model.gradient import gradient
 
         return gradient(self, X, relative=False)
 
-    def elasticity(self, X: Any) -> NDArray[np.float64]:
+    def elasticity(self, X: Any) -> Floats:
         """Like `gradient`, in percent of the prediction for each percent of the input; NaN where the former is 0."""
         from fewterms.model.gradient import gradient
 

@@ -34,7 +34,7 @@ def refit_with_threshold(model: Model, data: Data, loss: Loss) -> tuple[Model, L
     if loss.log:
         data.require_positive_target()
     if not np.isfinite(errors := _errors(model, data, loss)).all():
-        model.predict(data.columns)  # names the column and the row, if the formula itself is at fault
+        data.refuse(model.evaluate(data.columns)[1])  # the formula itself may be at fault
         row = data.position(np.flatnonzero(~np.isfinite(errors)))[0]
         raise ValueError(f"a loss on logarithms needs positive predictions, and that of row {row} is not")
     if not loss.lacks_threshold:
@@ -115,12 +115,11 @@ def triangle(model: Model, data: Data, loss: Loss, names: list[str]) -> Floats:
 
 
 def _descend(model: Model, data: Data, loss: Loss) -> Model:
-    free = [p for p in model.parameters if p.free and (p.low is None or p.low != p.high)]
+    free = [p for p in model.parameters if p.free and not p.pinned]
     names, before = [p.name for p in free], total_loss(model, data, loss)
     if not free or not 0 < before < np.inf:
         return model.changed()
-    low = np.array([-np.inf if p.low is None else p.low for p in free])
-    high = np.array([np.inf if p.high is None else p.high for p in free])
+    low, high = np.transpose([p.bounds for p in free])
     start, norm = np.clip([p.value for p in free], low, high), np.sqrt(before)
 
     def at(values: Floats) -> Model:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.expression import Column, Expression, Level
 from fewterms.model.parts import Input
 from fewterms.model.repeats import distinct_rows
@@ -37,7 +38,7 @@ class Axis:
     level: str | None = None
 
     @classmethod
-    def spanning(cls, column: Input, values: NDArray[np.float64]) -> "Axis":
+    def spanning(cls, column: Input, values: Floats) -> "Axis":
         """In logarithms if the middle value lies well towards the geometric middle of the range."""
         low = float(values.min() if column.low is None else column.low)
         high = float(values.max() if column.high is None else column.high)
@@ -55,7 +56,7 @@ class Axis:
         width = log(self.high) - log(self.low) if self.log else self.high - self.low
         return width or abs(self.high) or 1.0
 
-    def place(self, values: NDArray[Any]) -> NDArray[np.float64]:
+    def place(self, values: NDArray[Any]) -> Floats:
         """0 at the low end of the range and 1 at the high end."""
         if self.level is not None:
             return (values == self.level).astype(float)
@@ -93,7 +94,7 @@ class Region:
             boxes &= self._boxes_at[index][axis.cells(columns[axis.column])]
         return boxes == 0
 
-    def distance(self, columns: Mapping[str, Any], rows: int, leaves: Collection[Expression]) -> NDArray[np.float64]:
+    def distance(self, columns: Mapping[str, Any], rows: int, leaves: Collection[Expression]) -> Floats:
         """How far each row lies outside the nearest box, as the largest share of a column's range."""
         distance, far = np.zeros(rows), np.flatnonzero(self.outside(columns, rows, leaves))
         gaps = np.zeros((len(self.lows), len(far)))
@@ -140,9 +141,7 @@ def survey(axes: Iterable[Axis], columns: Mapping[str, Any], rows: int) -> Regio
     return Region(tuple(counts), tuple(tuple(low) for low, _ in done), tuple(tuple(high) for _, high in done))
 
 
-def _cut(
-    cells: NDArray[np.int8], distinct: Mask, levels: list[bool], widths: NDArray[np.float64], fewest: int
-) -> Mask | None:
+def _cut(cells: NDArray[np.int8], distinct: Mask, levels: list[bool], widths: Floats, fewest: int) -> Mask | None:
     """The rows on one side of the middle of the widest axis, or as near to that as leaves enough on both sides.
 
     Nothing lies between two levels, so a cut there shuts no new row out, and every row counts towards it.

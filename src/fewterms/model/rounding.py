@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from fewterms.model.assess import assess
-from fewterms.model.columns import RowError, refuse, select, unusable
+from fewterms.model.columns import refuse, select, unusable
 from fewterms.model.data import Data, with_target
 from fewterms.model.expression import Apply, Expression, Number, Symbol, columns_in, walk
 from fewterms.model.fit import Fit
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
-from fewterms.model.parts import Parameter
 from fewterms.model.refit import refit, root_weights, total_loss
 from fewterms.model.sample import Sample, draw, explore
 from fewterms.model.tangent import Tangent, errors_of
@@ -35,8 +34,7 @@ def rounded(model: Model, digits: int, X: Any, y: Any, sample_weight: Any, group
     loss, data, outliers = Loss(), _table(model, X, y, sample_weight, groups), tuple[int, ...]()
     if fit is not None:
         loss, (data, outliers) = fit.loss, _as_fitted(model, fit, data)
-    for row, reason in sorted(model.evaluate(data.columns)[1].items())[:1]:
-        raise RowError(data.position([row])[0], reason)
+    data.refuse(model.evaluate(data.columns)[1])
     if loss.log:
         data.require_positive_target()
     errors_of(model, data, loss, model.unchecked(data.columns, len(data)))
@@ -88,12 +86,8 @@ def _round_constants(model: Model, digits: int, rows: Data, loss: Loss) -> Model
         if not stays(leaf, leaf.number) and leaf.number not in (values := _neighbours(leaf.number, digits)):
             bodies = [_substitute(model.body, leaf, Number(value)) for value in values]
             model = _first_defined([replace(model, body=body) for body in bodies], rows, loss)
-    held = [p.name for p in model.parameters if not (p.free or _pinned(p) or stays(Symbol(p.name), p.value))]
+    held = [p.name for p in model.parameters if not (p.free or p.pinned or stays(Symbol(p.name), p.value))]
     return _hold(model, held, digits, rows, loss)
-
-
-def _pinned(parameter: Parameter) -> bool:
-    return parameter.low is not None and parameter.low == parameter.high
 
 
 def _neighbours(value: float, digits: int) -> list[float]:

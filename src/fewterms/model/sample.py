@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.arrays import Floats
 from fewterms.model.data import NEGLIGIBLE, Data
 from fewterms.model.expression import Level
 from fewterms.model.model import Model
@@ -27,8 +28,8 @@ class Sample:
 
     data: Data
     rows: int  # in the table
-    copies: NDArray[np.float64]
-    weights: NDArray[np.float64]
+    copies: Floats
+    weights: Floats
     groups: int | None  # in the table
     mean_weight: float  # as the user gave them
 

@@ -209,9 +209,7 @@ def _input_row(column: Influence) -> tuple[str, ...]:
     if column.levels is not None:
         fitted = listed(map(text.printable, column.levels))
     else:
-        fitted = (
-            "" if column.low is None or column.high is None else f"{_short(column.low, 6)} to {_short(column.high, 6)}"
-        )
+        fitted = " to ".join(_short(end, 6) for end in (column.low, column.high) if end is not None)
     return text.name(column.name), fitted, _short(column.effect, 3), f"{column.share:.0%}"
 
 

@@ -6,7 +6,6 @@ from math import ceil
 import numpy as np
 
 from fewterms.arrays import Floats
-from fewterms.model.columns import RowError
 from fewterms.model.data import Data
 from fewterms.model.expression import Symbol
 from fewterms.model.fit import Covariance, Matrix
@@ -34,9 +33,7 @@ def errors_of(model: Model, data: Data, loss: Loss, predicted: Floats) -> Floats
     if not np.isfinite(errors).all():
         row = int(np.argmin(np.isfinite(errors)))
         reason = f"the {loss} loss is undefined for a target of {data.y[row]:g} and a prediction of {predicted[row]:g}"
-        raise RowError(
-            data.position([row])[0], model.evaluate(data.take(slice(row, row + 1)).columns)[1].get(0, reason)
-        )
+        data.refuse({row: model.evaluate(data.take([row]).columns)[1].get(0, reason)})
     return errors
 
 

@@ -29,11 +29,8 @@ def name(column: str) -> str:
 
 
 def _level(level: str) -> str:
-    return (
-        level
-        if level and level == level.strip() and level.isprintable() and not {*level} & {*"[]`"}
-        else _quoted(level)
-    )
+    bare = level and level == level.strip() and level.isprintable() and not {*level} & {*"[]`"}
+    return level if bare else _quoted(level)
 
 
 def _quoted(text: str) -> str:

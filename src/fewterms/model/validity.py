@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import isfinite
 
 from fewterms.model.data import MOST_COLUMNS, MOST_LEVELS
-from fewterms.model.expression import Apply, Column, Expression, Level, Symbol, walk
+from fewterms.model.expression import Apply, Column, Expression, Level, Symbol, depth, walk
 from fewterms.model.fit import Covariance, Fit, Noise
 from fewterms.model.model import Model
 from fewterms.model.operations import ANY_LENGTH, OPERATIONS, OUTER
@@ -32,10 +32,7 @@ def _shaped(matrix: Sequence[Sequence[float]], rows: int, columns: int) -> bool:
 
 
 def check_depth(expression: Expression) -> None:
-    layer = [expression]
-    for _ in range(MOST_DEPTH):
-        layer = [arg for node in layer if isinstance(node, Apply) for arg in node.args]
-    _require(not layer, f"its formula is nested deeper than the limit of {MOST_DEPTH}")
+    _require(depth(expression) < MOST_DEPTH, f"its formula is nested deeper than the limit of {MOST_DEPTH}")
 
 
 def check(model: Model) -> None:

@@ -9,7 +9,6 @@ from fewterms.arrays import Floats
 from fewterms.classic.product_units.networks import Networks, outputs, squared_errors
 from fewterms.model import Column, Expression, Input, Loss, Model, Number, Parameter, Symbol, product, total
 from fewterms.model.assess import assess
-from fewterms.model.columns import RowError
 from fewterms.model.data import Data
 
 INPUT_LOW, INPUT_SPAN = 0.1, 0.8  # the paper's inputs lie in [0.1, 0.9], and its target in [1, 2]
@@ -51,7 +50,7 @@ class Scaled:
             return self._base(values, column.low, column.high)
         for row in np.flatnonzero(values <= 0)[:1]:
             reason = f"column {column.name!r} is {values[row]:g}, and with scale=False every input must be positive"
-            raise RowError(self.data.position([row])[0], reason)
+            self.data.refuse({row: reason})
         return values
 
     def _base(self, x: Any, low: Any, high: Any) -> Any:
