@@ -80,7 +80,13 @@ def growth(
         study = fit_study(frame, **roles, random_state=seed, effort=effort, n_jobs=jobs)
     fitted = study.table()
     if out:
-        write_table(out, list(fitted), (_cells(fitted[name]) for name in fitted), source.dialect, source.decimal)
+        write_table(
+            out,
+            list(fitted),
+            (_cells(fitted[name]) for name in fitted),
+            source.dialect,
+            source.conventions.mark_to_write,
+        )
     for name in files.keys() & study.secondary.keys():
         study.secondary[name].model.save(files[name])
     if report:

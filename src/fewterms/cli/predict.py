@@ -35,6 +35,8 @@ def predict(
     loaded, source = load(model), read(table, reading)
     added, remarks = predictions(loaded, source, interval, gradient, elasticity)
     own = [source.verbatim(name).written() for name in source.names]
-    write_table(out, [*source.headings, *added], [*own, *added.values()], source.dialect, source.decimal)
+    write_table(
+        out, [*source.headings, *added], [*own, *added.values()], source.dialect, source.conventions.mark_to_write
+    )
     for remark in remarks:
         note(remark)

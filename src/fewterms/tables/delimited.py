@@ -23,11 +23,6 @@ ONE_NUMBER = re.compile(r"x?(0+(,0+)?(x0*)?)?")  # in a line's outline
 SAMPLE_CHARACTERS = 1_000_000
 BLOCK_CHARACTERS = 16_000_000  # pandas needs several times a block's size to split it
 
-# Before version 3.1, pandas gets the last digits of a number right only when asked to.
-_EXACTLY: dict[str, Any] = (
-    {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
-)
-
 
 def delimited(text: str, dialect: Dialect, decimal: str | None) -> Grid:
     text = text.removeprefix("\ufeff").rstrip("\x1a")
@@ -151,7 +146,7 @@ def _block(block: str, separator: str, width: int, mark: str | None) -> tuple[li
         skip_blank_lines=False,
         low_memory=False,
         keep_default_na=False,
-        **({"decimal": mark, "na_values": MISSING, **_EXACTLY} if mark else {"dtype": object}),
+        **({"decimal": mark, "na_values": MISSING} if mark else {"dtype": object}),
     ).iloc[1:]
     if len(frame) != lines:  # a cell spans lines
         raise pd.errors.ParserError

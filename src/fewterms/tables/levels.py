@@ -1,6 +1,5 @@
 """A column's texts as the levels of a category."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
@@ -9,21 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewterms.tables.grid import Cells
+from fewterms.tables.names import loosely, tidy
 from fewterms.tables.spelling import MISSING
 
 FEWEST_LETTERS = 3  # in shorter labels the case carries meaning: Co and CO, aa and AA
-
-
-def tidy(text: str) -> str:
-    """A name or level without what the eye cannot see: stray spaces, and accents stored apart from their letters."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
-    return " ".join(text.split())
-
-
-def loosely(text: str) -> str:
-    """What is left of a name or level however it was typed."""
-    return tidy(unicodedata.normalize("NFKC", text)).casefold().removesuffix(".0").removesuffix(".")
 
 
 def levels_of(cells: Cells, missing: Collection[str], merge: bool) -> tuple[pd.Categorical, dict[str, str]]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewterms.model import Model
-from fewterms.tables.levels import loosely, matched, tidy
+from fewterms.tables.levels import matched
+from fewterms.tables.names import loosely, tidy
 from fewterms.tables.table import Table
 from fewterms.wording import counted, rows_named
 

@@ -26,7 +26,6 @@ class Selection:
     y: pd.Series
     weights: pd.Series | None
     groups: pd.Series | None
-    labels: pd.DataFrame  # the columns asked for as `labels`
     left_out: dict[str, NDArray[np.intp]]  # rows, by the reason
     set_aside: dict[str, str]  # the reason, by column
     remarks: tuple[str, ...]
@@ -68,7 +67,6 @@ def select(
     weight: str | None = None,
     sd: str | None = None,
     group: str | None = None,
-    labels: Sequence[str] = (),
 ) -> Selection:
     """Choose what to fit. Names are found as by `Table.find`, and a row is kept if every chosen column has a value.
 
@@ -80,8 +78,6 @@ def select(
         A column of weights, or of standard deviations, whose weights are ``1 / sd**2``.
     group : str, optional
         A column of any kind that labels rows with a shared error. It is an input only if `inputs` names it.
-    labels : list of str
-        Further columns of any kind that each row needs, such as those that tell one curve from another.
     """
     if weight is not None and sd is not None:
         raise ValueError("give either --weight or --sd, not both")
@@ -90,11 +86,11 @@ def select(
         raise ValueError(f"column {y.name!r} is empty")
     weighing = [table.numbers(table.find(name)) for name in (weight, sd) if name is not None]
     grouping = [table.labels(table.find(name)) for name in (group,) if name is not None]
-    labelling = [table.labels(name) for name in table.find_all(labels)]
-    roles = [y, *weighing, *grouping, *labelling]
-    taken = {series.name for series in roles} | set(table.find_all(ignore or ()))
+    roles = [y, *weighing, *grouping]
+    ignored = set(table.find_all(ignore or ()))
+    taken = ignored | {series.name for series in roles}
     if inputs:
-        named = set(table.find_all(inputs)) - set(table.find_all(ignore or ()))
+        named = set(table.find_all(inputs)) - ignored
         if y.name in named:
             raise ValueError(f"column {y.name!r} is the target, so it cannot be an input")
         names, set_aside = [name for name in table.names if name in named], dict[str, str]()
@@ -111,7 +107,6 @@ def select(
         y=y[keep],
         weights=weights if weights is None or sd is None else _inverse_variance(weights),
         groups=_kept(grouping[0], keep) if grouping else None,
-        labels=pd.DataFrame({series.name: _kept(series, keep) for series in labelling}, index=y.index[keep]),
         left_out=left_out,
         set_aside=set_aside,
         remarks=tuple(table.remarks([str(y.name), *names])),

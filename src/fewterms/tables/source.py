@@ -10,13 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fewterms.tables.delimited import delimited
-from fewterms.tables.grid import (
-    Cells,
-    Dialect,
-    Grid,
-    check_width,
-    piece_of,
-)
+from fewterms.tables.grid import Cells, Dialect, Grid, check_width, piece_of
 from fewterms.tables.workbook import workbook
 
 Source = str | PathLike[str] | IO[bytes] | IO[str]
