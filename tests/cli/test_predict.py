@@ -53,6 +53,15 @@ def test_an_undefined_row_is_left_empty_with_the_reason(run, by_hand):
     assert "4 rows empty; the first is row 3" in result.stderr
 
 
+@pytest.mark.parametrize("repeats", [1, 400])
+def test_levels_that_the_model_tells_apart_stay_apart(run, repeats):
+    body = Symbol("k") * Level("kind", "Wood") + 100 * Level("kind", "NA")
+    Model("y", (Input("kind", levels=("NA", "Wood", "wood")),), body, (Parameter("k", 10.0),)).save("m.json")
+    text = "T,kind\n" + "1,wood\n1,wood\n1,Wood\n1,NA\n1,WOOD\n1,\n" * repeats
+    _, *written = rows(run("predict m.json -", stdin=text))
+    assert [row[2] for row in written] == ["0.0", "0.0", "10.0", "100.0", "", ""] * repeats
+
+
 def test_text_stays_text_in_a_spreadsheet(run, by_hand):
     cells = ["=1+1", "@SUM(A1)", "+A1", "-2+3", "-2.5", "-"]
     header, *written = rows(run("predict hand.json -", stdin="=cmd,T,kind\n" + "".join(f"{c},4,wood\n" for c in cells)))

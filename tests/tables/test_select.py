@@ -75,3 +75,12 @@ def test_air_quality_with_its_mark_for_missing_values(shared_data, missing):
     selection = select(open_table(shared_data / "saved-files/AirQualityUCI.csv", missing=missing), "C6H6(GT)")
     assert selection.set_aside == {"Time": "dates or times", "NMHC(GT)": "mostly empty"}
     assert selection.X.min(axis=None) > -200
+
+
+def test_what_was_made_of_weights_and_groups_is_said_too():
+    text = "rig,w,x,y\nNorth,1,1,2\nnorth,2,2,3\nNorth,-999,3,5\nSouth,1,4,7\n"
+    remarks = select(open_table(io.StringIO(text)), "y", weight="w", group="rig").remarks
+    assert [remark.partition(";")[0] for remark in remarks] == [
+        "In rig, read 'north' as 'North'",
+        "In w, read -999 as missing",
+    ]

@@ -38,3 +38,9 @@ def test_statistics_between_the_rows_are_skipped(rows):
 )
 def test_measurements_that_resemble_them_are_kept(rows):
     assert len(read(rows)) == rows.count("\n")
+
+
+@pytest.mark.parametrize("cases", ["min mean max", "min typical max", "typical max"])
+def test_cases_named_like_statistics_are_kept_if_there_is_nothing_to_sum_up(cases):
+    frame = read("".join(f"{case},{x},{x + 3}\n" for x, case in enumerate(cases.split())))
+    assert frame["kind"].tolist() == cases.split()

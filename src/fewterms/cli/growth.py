@@ -70,7 +70,7 @@ def growth(
     columns = {name: source.labels(name) for name in by} | {name: source.input(name) for name in conditions}
     frame = pd.DataFrame(columns | {name: source.numbers(name) for name in (time, count)})
     wanted = [_conditions(text, source, frame[conditions]) for text in predict or ()]
-    for remark in source.remarks([time, count, *conditions]):
+    for remark in source.remarks([time, count, *conditions], by):
         note(remark)
     if incomplete := int(frame[[time, count]].isna().any(axis=1).sum()):
         note(f"Left out {incomplete:,} of {len(frame):,} rows, which lack a time or a count.")

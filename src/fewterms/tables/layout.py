@@ -186,7 +186,10 @@ def _foot(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> int
         cells = records[index]
         label = next((column for column, cell in enumerate(cells) if cell), 0)
         if any(is_number(cells[column]) for column in np.flatnonzero(numeric)):
-            named = is_label(cells[label]) and cells[label] not in [other[label] for other in records[:index]]
+            above = [other[label] for other in records[:index]]
+            # With nothing to sum up, rows called min, typical and max are cases in their own right.
+            summed = len(rows) - count - 1 - sum(map(is_label, above))
+            named = is_label(cells[label]) and cells[label] not in above and summed >= 2
             skip = named or sums_the_rest(grid, rows[: len(rows) - count], numeric)
         else:
             alone = sum(map(bool, cells)) == 1 or grid.dialect.separator == " "

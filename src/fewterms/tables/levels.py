@@ -41,15 +41,20 @@ def _spellings(counted: Sequence[tuple[str, int]]) -> dict[str, str]:
     return {text: usual for text, usual in commonest.items() if text != usual}
 
 
-def matched(labels: pd.Categorical, known: Sequence[str]) -> NDArray[np.object_]:
-    """Labels in the spelling of the `known` levels, where one alone is meant; None where there is no label."""
+def matched(cells: Cells, known: Sequence[str], missing: Collection[str]) -> NDArray[np.object_]:
+    """Cells in the spelling of the `known` levels, where one alone is meant; None where they are missing.
+
+    Each is matched by itself, since the levels may include both Wood and wood, or NA for North America.
+    """
     exact = {tidy(level): level for level in known}
     alike = defaultdict(list)
     for level in known:
         alike[_word(tidy(level))].append(level)
 
-    def level_of(label: str) -> str:
-        rivals = alike[_word(label)]
-        return exact.get(label, rivals[0] if len(rivals) == 1 else label)
+    def level_of(text: str) -> str | None:
+        if text in missing or (text in MISSING and text not in exact):
+            return None
+        rivals = alike[_word(text)]
+        return exact.get(text, rivals[0] if len(rivals) == 1 else text)
 
-    return np.array([*map(level_of, labels.categories), None], dtype=object)[labels.codes]
+    return cells.each([level_of(tidy(text)) for text in cells.texts], None)

@@ -79,11 +79,11 @@ def _inputs(model: Model, table: Table, names: dict[str, str]) -> tuple[dict[str
     X: dict[str, NDArray[Any]] = {} if model.used else {model.inputs[0].name: np.zeros(len(table.rows))}
     strays: dict[int, str] = {}
     for column in model.used:
-        cells = table.column(names[column.name])
+        own = names[column.name]
         if column.levels is None:
-            X[column.name], strays = cells.lenient, cells.strays() | strays
+            X[column.name], strays = table.column(own).lenient, table.column(own).strays() | strays
         else:
-            X[column.name] = matched(cells.labels, column.levels)
+            X[column.name] = matched(table.verbatim(own).as_text(), column.levels, table.conventions.missing)
     return X, strays
 
 

@@ -84,9 +84,11 @@ def select(
     y = table.numbers(table.find(target))
     if y.isna().all():
         raise ValueError(f"column {y.name!r} is empty")
-    weighing = [table.numbers(table.find(name)) for name in (weight, sd) if name is not None]
-    grouping = [table.labels(table.find(name)) for name in (group,) if name is not None]
-    roles = [y, *weighing, *grouping]
+    weighing = [table.find(name) for name in (weight, sd) if name is not None]
+    grouping = [] if group is None else [table.find(group)]
+    weights = table.numbers(weighing[0]) if weighing else None
+    groups = table.labels(grouping[0]) if grouping else None
+    roles = [series for series in (y, weights, groups) if series is not None]
     ignored = set(table.find_all(ignore or ()))
     taken = ignored | {series.name for series in roles}
     if inputs:
@@ -101,15 +103,16 @@ def select(
         raise ValueError(f"there is no column to predict {y.name!r} from" + (f"; set aside: {reasons}" * bool(reasons)))
     columns = [table.input(name) for name in names]
     keep, left_out = _complete([*roles, *columns], table.rows)
-    weights = weighing[0][keep] if weighing else None
+    if weights is not None:
+        weights = weights[keep] if sd is None else _inverse_variance(weights[keep])
     return Selection(
         X=pd.DataFrame({series.name: _kept(series, keep) for series in columns}, copy=False),
         y=y[keep],
-        weights=weights if weights is None or sd is None else _inverse_variance(weights),
-        groups=_kept(grouping[0], keep) if grouping else None,
+        weights=weights,
+        groups=None if groups is None else _kept(groups, keep),
         left_out=left_out,
         set_aside=set_aside,
-        remarks=tuple(table.remarks([str(y.name), *names])),
+        remarks=tuple(table.remarks([str(y.name), *names, *weighing], grouping)),
     )
 
 

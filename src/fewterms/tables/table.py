@@ -113,9 +113,10 @@ class Table:
         columns = tuple(self._indices[name] for name in names)
         return Sheet(int(self.rows[0]) + self._names_apart, columns, max(self._indices.values()) + 1)
 
-    def remarks(self, names: Iterable[str]) -> list[str]:
-        """What was made of the file, and of these columns, that the user might not expect."""
-        columns = [self._columns[name] for name in names]
+    def remarks(self, names: Iterable[str], labels: Iterable[str] = ()) -> list[str]:
+        """What the user might not expect of how the file was read, these columns, and those used as `labels`."""
+        worded = (name for name in labels if self._columns[name].kind != "numbers")
+        columns = [self._columns[name] for name in dict.fromkeys([*names, *worded])]
         suspects = defaultdict(list)
         for column in columns:
             for number in column.placeholders:
