@@ -147,8 +147,8 @@ class _Head:
 def _names(grid: Grid, head: _Head, top: int, body: NDArray[np.intp]) -> list[str]:
     names, separator = head.cells[top][: head.lengths[top]], grid.dialect.separator
     names = names[1:] if separator == " " and names[:1] == ["#"] else names
-    filled = {column: grid.columns[column].filled[body] for column in range(max(len(names) - 1, 0), len(grid.columns))}
-    overlong = [column for column, cells in filled.items() if column >= len(names) and cells.any()]
+    filled = {column: grid.columns[column].filled[body] for column in range(len(names), len(grid.columns))}
+    overlong = [column for column, cells in filled.items() if cells.any()]
     if overlong == [len(names)] and _holds_row_names(grid, body):  # R writes no name above them
         names = ["", *names]
     elif overlong:
@@ -157,7 +157,7 @@ def _names(grid: Grid, head: _Head, top: int, body: NDArray[np.intp]) -> list[st
             f"row {row} has more cells than the header in row {top + 1}. "
             "Correct it, or give --separator or --header if the file was split wrongly"
         )
-    elif separator == " " and names and not (last := filled[len(names) - 1]).all():
+    elif separator == " " and names and not (last := grid.columns[len(names) - 1].filled[body]).all():
         raise ValueError(
             f"row {body[last.argmin()] + 1} has fewer cells than the header in row {top + 1}, "
             "and with spaces between cells there is no telling which is missing"

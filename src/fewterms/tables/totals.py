@@ -20,6 +20,7 @@ _WORD = (
 )
 _LABEL = re.compile(rf"(?i)(?:(?:overall|column) )?(?:{_WORD})\.?(?: ?\(.*\)| (?:of|for|all)\b.*| ?%)?:?")
 _MENTION = re.compile(rf"(?im)^ *(?:{_WORD})\b| (?:{_WORD})[ :]*$")  # as in "Steel Total" and "Mean, site 2"
+_FIGURES = "0123456789+-.,:/ TZ"  # a number or a time has only these, which is far quicker to see
 
 
 def is_label(text: str) -> bool:
@@ -29,22 +30,29 @@ def is_label(text: str) -> bool:
 
 def sums_the_rest(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> bool:
     """Whether each number of the last row, two at least, is the sum of the column above it; or each is its mean."""
-    last, filled = rows[-1:], [cells[rows[-1:]].filled[0] for cells in grid.columns]
-    columns = [_readings(cells[rows]) for cells in compress(grid.columns, numeric & filled)]
-    if len(columns) < 2 or any(np.count_nonzero(column[0, :-1]) < FEWEST_SUMMED for column in columns):
+    last, filled = rows[-1], [cells[rows[-1:]].filled[0] for cells in grid.columns]
+    columns = list(compress(grid.columns, numeric & filled))
+
+    def holds(cells: Cells, mean: bool) -> bool:
+        readings = _readings(cells[rows])
+        return np.count_nonzero(readings[0, :-1]) >= FEWEST_SUMMED and _agrees(readings, mean, EXACT)
+
+    if len(columns) < 2:
         return False
+    if all(holds(cells, mean=False) for cells in columns):
+        return True
     # The centre point of a designed experiment is the mean of the other rows too, but it lacks no cell.
-    lacking = any(not own and cells[rows[:-1]].filled.all() for own, cells in zip(filled, grid.columns, strict=True))
-    apart = lacking or grid.blank[last[0] - 1]
-    return any(all(_agrees(column, mean, EXACT) for column in columns) for mean in (False, True)[: 1 + bool(apart)])
+    lacking = (cells[rows[:-1]].filled.all() for own, cells in zip(filled, grid.columns, strict=True) if not own)
+    return all(holds(cells, mean=True) for cells in columns) and (grid.blank[last - 1] or any(lacking))
 
 
 def subtotals(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which rows close a block with its statistics. A level may be called "total", so the arithmetic must hold."""
     named = np.zeros(len(rows), dtype=bool)
     for cells in grid.columns:
-        if _MENTION.search("\n".join(cells.texts)):
-            named |= cells.each([bool(_MENTION.search(text)) for text in cells.texts], False)[rows]
+        mentions = [text.lstrip(_FIGURES) != "" and bool(_MENTION.search(text)) for text in cells.texts]
+        if any(mentions):
+            named |= cells.each(mentions, False)[rows]
     runs = np.flatnonzero(np.diff(named, prepend=False, append=False)).reshape(-1, 2)
     found = np.zeros(len(rows), dtype=bool)
     if not len(runs):
