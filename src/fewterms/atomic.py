@@ -1,5 +1,6 @@
 """Write a file whole or not at all, and learn beforehand whether it can be written."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -16,6 +17,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     if final.exists() and not final.is_file():  # a pipe or a device must be written to, never replaced
         yield final
         return
+    if final.exists() and not os.access(final, os.W_OK):  # renaming over it would succeed
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     final = final.resolve()
     temporary = final.with_name(f".{uuid.uuid4().hex}{final.suffix}")
     try:
