@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 
 from fewterms.compare.contenders import DEFAULT_METHODS, contenders
 from fewterms.compare.result import Comparison, MethodResult
-from fewterms.compare.runs import Table, run, training_mean, weight_keyword
+from fewterms.compare.runs import SplitData, run, training_mean, weight_keyword
 from fewterms.compare.scores import rmse
 from fewterms.compare.splits import design
 from fewterms.compare.verdict import differences, verdict
@@ -82,7 +82,7 @@ def compare(
     estimators = contenders(methods, forms, settings or {}, data)
     rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
     plan = design(data, split, repeats, test_size, rng)
-    table, count = Table(data, plan.splits), len(plan.splits)
+    table, count = SplitData(data, plan.splits), len(plan.splits)
     seeds = rng.integers(2**31 - 1, size=count).tolist()
 
     tasks = [delayed(run)(table, i, estimator, seeds[i]) for i in range(count) for estimator in estimators.values()]

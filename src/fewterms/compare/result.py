@@ -10,6 +10,7 @@ import pandas as pd
 from fewterms.model import Model
 from fewterms.model.layout import Document, Table
 from fewterms.model.text import printable
+from fewterms.wording import counted
 
 SCORES = {"rmse": "RMSE", "r2": "R²", "sep": "SEP %"}
 
@@ -84,7 +85,7 @@ class MethodResult:
         if partial := [run for run in self.runs if run.undefined]:
             rows = len({row for run in partial for row in run.undefined})
             notes.append(
-                f"{self.name} was undefined on {rows} test row{'s' * (rows > 1)} in {len(partial)} of {count} runs, "
+                f"{self.name} was undefined on {counted(rows, 'test row')} in {len(partial)} of {count} runs, "
                 f"and is scored there as if it had given the training mean: {partial[0].reason}"
             )
         if self.ignores_weights:
@@ -173,30 +174,28 @@ class Comparison(Document):
         differences = [asdict(difference) for difference in self.differences]
         return vars(self) | {"methods": methods, "differences": differences, "verdict": asdict(self.verdict)}
 
-    def score_table(self) -> list[list[str]]:
-        """The cells of the table of scores, the header first."""
-        rows = [["method", "score", "mean", "SD", "best", "worst", "size", "seconds"]]
+    def score_table(self) -> Table:
+        rows = []
         for m in self.methods:
+            whole = printable(m.name), _cell(m.size, ",.0f"), f"{m.seconds:.3f}"
             for index, (score, title) in enumerate(SCORES.items()):
-                name, size, seconds = ("", "", "") if index else (m.name, _cell(m.size, ",.0f"), f"{m.seconds:.3f}")
+                name, size, seconds = ("", "", "") if index else whole
                 rows.append([name, title, *map(_cell, m.summary(score)), size, seconds])
-        return rows
+        return Table(["method", "score", "mean", "SD", "best", "worst", "size", "seconds"], rows)
 
-    def difference_table(self) -> list[list[str]]:
-        """The cells of the table of tests, the header first."""
-        return [["better", "than", "RMSE ratio", "95% interval", "test", "Holm p", "significant"]] + [
+    def difference_table(self) -> Table:
+        rows = [
             [
-                *(d.first, d.second, f"{d.ratio:.3g}", f"{d.low:.3g} to {d.high:.3g}", d.test, f"{d.adjusted_p:.2g}"),
-                "yes" if d.significant else "no",
+                *(printable(d.first), printable(d.second), f"{d.ratio:.3g}", f"{d.low:.3g} to {d.high:.3g}"),
+                *(d.test, f"{d.adjusted_p:.2g}", "yes" if d.significant else "no"),
             ]
             for d in self.differences
         ]
+        return Table(["better", "than", "RMSE ratio", "95% interval", "test", "Holm p", "significant"], rows)
 
     def parts(self) -> Iterator[str | Table]:
         yield printable(self.design)
-        for header, *rows in (self.score_table(), self.difference_table()):
-            if rows:
-                yield Table(header, [list(map(printable, row)) for row in rows])
+        yield from (table for table in (self.score_table(), self.difference_table()) if table.rows)
         if self.notes:
             yield "\n".join(map(printable, self.notes))
         yield printable(str(self.verdict))

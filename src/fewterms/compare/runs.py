@@ -26,7 +26,7 @@ READ_CATEGORIES = (ModelRegressor, BoostingRegressor, ColumnTransformer, OneHotE
 
 
 @dataclass(frozen=True)
-class Table:
+class SplitData:
     """The rows and their splits: all that runs share."""
 
     data: Data
@@ -41,7 +41,7 @@ class Table:
         return self.data.take(self.splits[index].train), self.data.take(self.splits[index].test)
 
 
-def run(table: Table, index: int, estimator: Any, seed: int) -> Run:
+def run(table: SplitData, index: int, estimator: Any, seed: int) -> Run:
     """One fit, on one thread, so that neither its result nor its time depends on where it runs."""
     train, test = table.parts(index)
     estimator = _seeded(estimator, seed)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewterms.compare.result import Answer, Difference, MethodResult, Verdict
 from fewterms.compare.significance import LEVEL, corrected_paired_test, holm, independent_test
+from fewterms.wording import counted
 
 USEFUL = 0.95  # of the error of the training mean; above this, a method explains under a tenth of the variance
 
@@ -99,4 +100,4 @@ def _against(test: Difference, formula: str, ratio: float, margin: float) -> tup
 
 
 def _described(method: MethodResult) -> str:
-    return f"{method.name} ({method.size:.0f} parameter{'s' * (round(method.size) != 1)})"
+    return f"{method.name} ({counted(round(method.size), 'parameter')})"

@@ -8,7 +8,6 @@ from fewterms.compare import Comparison
 from fewterms.compare.result import SCORES
 from fewterms.export import to_sympy
 from fewterms.export.typeset import mathml
-from fewterms.model.layout import Table
 from fewterms.report.plot import DATA, MARK, Plot, Scale, Series
 
 LARGEST_SHOWN = 30  # parameters of a formula that is still worth reading
@@ -26,14 +25,12 @@ class ComparisonReport:
         return {plot.title: plot for plot in plots}
 
     def content(self) -> dict[str, Any]:
-        tables = (self.comparison.score_table(), self.comparison.difference_table())
-        scores, differences = (Table(header, rows) for header, *rows in tables)
         firsts = {method.name: method.runs[0].model for method in self.comparison.methods}
         return {
             "comparison": self.comparison,
             "plots": self.plots().values(),
-            "scores": scores,
-            "differences": differences,
+            "scores": self.comparison.score_table(),
+            "differences": self.comparison.difference_table(),
             "formulas": {
                 name: mathml(model, to_sympy(model))
                 for name, model in firsts.items()
