@@ -16,7 +16,7 @@ from fewterms.report.effects import effects
 from fewterms.report.plot import DATA, FLAGGED, GUIDE, MARK, TREND, Plot, Scale, Series, dots
 from fewterms.report.rows import Rows, fit_of, sample
 
-# These keep a page within a few megabytes. A parameter takes about a kilobyte in its table and nine languages.
+# These keep a page within a few megabytes. A parameter takes about a kilobyte in its table and its exports.
 MOST_FORMULAS = 40
 MOST_PARAMETERS = 1500
 OTHER_ROWS = 400  # in each plot of a formula that was not chosen

@@ -16,7 +16,6 @@ MOST_CURVES = 600  # on a page; each takes about 4 kB
 MOST_POINTS = 100_000  # of all curves together
 LINE_POINTS = 100
 LEAST_HEIGHT = 1.0  # of a plot, in logarithms
-TITLES = {"lag": "lag", "rate": "rate", "y_start": "start", "y_end": "end"}
 
 
 class GrowthReport:
@@ -45,7 +44,7 @@ class GrowthReport:
             "unit": self.unit,
             "fitted": sum(curve.model is not None for curve in self.study.curves),
             "curves": self._curves(MOST_CURVES),
-            "numbers": Table(["curve", *TITLES.values(), "shape", ""], rows),
+            "numbers": Table(["curve", *NUMBERS, "shape", "reason"], rows),
             "secondary": {
                 name: self.fits[name].view.content() | secondary.to_dict() | {"held_out": _held_out(name, secondary)}
                 for name, secondary in self.study.secondary.items()
@@ -64,7 +63,7 @@ class GrowthReport:
                 series.append(Series(times, curve.predict(times), FORMULA))
             least = curve.log_count[:1] + LEAST_HEIGHT  # so that a curve that did not grow looks flat
             y = Scale.holding(label, [least, *(part.y for part in series)])
-            facts = [f"{TITLES[n]}\xa0{_brief(getattr(curve, n), 3)}" for n in NUMBERS if getattr(curve, n) is not None]
+            facts = [f"{n}\xa0{_brief(getattr(curve, n), 3)}" for n in NUMBERS if getattr(curve, n) is not None]
             note = "; ".join(filter(None, [", ".join(facts), *curve.reasons]))
             return Plot(name, Scale.holding(self.study.time, [curve.time]), y, tuple(series), note)
 
