@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+import fewterms as ft
+from fewterms.export import LANGUAGES
+
 FIT = "fit lab.csv --target y --form k*a^2/b"
 CURVE = "t,n\n0,3\n2,3.1\n4,4\n6,5.1\n8,6\n"
 
@@ -16,8 +19,7 @@ CURVE = "t,n\n0,3\n2,3.1\n4,4\n6,5.1\n8,6\n"
         "predict m.json lab.csv --out",
         "compare lab.csv --target y --methods line,quadratic --repeats 2 --report",
         "growth curve.csv --time t --count n --scale log10 --out",
-        *(f"export m.json --to {to} --out" for to in ("python", "c", "fortran", "javascript", "matlab", "r")),
-        *(f"export m.json --to {to} --out" for to in ("excel", "latex")),
+        *(f"export m.json --to {to} --out" for to in LANGUAGES),
     ],
 )
 def test_only_an_earlier_output_is_replaced(run, lab, command):
@@ -44,6 +46,16 @@ def test_the_excel_formula_reads_the_cells_of_the_fitted_sheet(run, lab):
     assert result.stdout == '=IF(COUNT(B3,C3)=2,3*B3^2/C3,NA())+N("B3: a; C3: b")\n'
     assert "into G3" in result.stderr
     assert "B3: a; C3: b" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_a_model_that_knows_no_file_says_which_cells_to_fill(run, lab):
+    rows = ft.read_table(lab)
+    ft.FormulaRegressor(form="k*a^2/b").fit(rows[["b", "decoy", "a"]], rows.y).model_.save("m.json")
+    assert run("export m.json --to excel").stderr == "Put 'b' in A2, 'a' in C2. Paste it into E2 and fill down.\n"
+
+
+def test_the_help_lists_every_export(run):
+    assert f"One of {', '.join(LANGUAGES)}." in " ".join(run("export --help").stdout.split())
 
 
 def test_show_numbers_a_wrong_row_as_the_file_does(run, lab):

@@ -58,6 +58,15 @@ def test_conditions_give_formulas_that_are_saved_and_predict_a_curve():
     assert re.search(r"rate = .*T.*\n  SEP 0\.00% on conditions left out.*lag 6; rate 0\.3;", run(options).stdout, re.S)
 
 
+def test_saved_formulas_are_all_of_one_study():
+    options = f"{ROLES} --scale count --conditions T --effort 0.05 --jobs 1 --models m"
+    run(options)
+    assert Path("m-y_end.json").exists()
+    pd.read_csv("curves.csv").query("cfu < 1e7").to_csv("curves.csv", index=False)  # no plateau
+    assert "Removed m-y_end.json" in run(options).stderr
+    assert sorted(path.name for path in Path().glob("m-*")) == ["m-ln_lag.json", "m-rate.json"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -65,6 +74,7 @@ def test_conditions_give_formulas_that_are_saved_and_predict_a_curve():
         ("--scale log10", "row 2: 'cfu' is 1000, too large"),
         ("--scale count --out curves.csv", "would overwrite"),
         ("--scale count --out a.csv --report a.csv", "would overwrite"),
+        ("--scale count --out a.xlsx", "written as text"),
         ("--scale count --predict T=3", "need --conditions"),
         ("--scale count --conditions T --predict T=warm", "a number for 'T'"),
         ("--scale count --conditions T,flask --predict T=3", "lacks a value for 'flask'"),

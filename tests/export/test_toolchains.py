@@ -11,6 +11,9 @@ import openpyxl
 import pytest
 from openpyxl.formula.translate import Translator
 
+from fewterms.export import LANGUAGES
+from fewterms.model import Column, Input, Model, call
+
 
 def run(*command, folder):
     if shutil.which(command[0]) is None:
@@ -138,8 +141,9 @@ def excel(cases, folder):
         yield [np.nan if value == "#N/A" else value for value in values]
 
 
-@pytest.mark.parametrize("runner", [python, c, fortran, javascript, matlab, r, excel])
-def test_export_equals_predict_and_refuses_unseen_levels(runner, cases, unseen, tmp_path):
+@pytest.mark.parametrize("language", [name for name in LANGUAGES if name != "latex"])
+def test_export_equals_predict_and_refuses_unseen_levels(language, cases, unseen, tmp_path):
+    runner = globals()[language]  # a new language needs one, under its own name
     if runner in (javascript, excel):  # these two would read an empty value as 0
         unseen = [*unseen, replace(cases["signs"], columns=cases["signs"].columns | {"u": [None] * 4})]
     results = list(runner([*cases.values(), *unseen], tmp_path))
@@ -148,3 +152,12 @@ def test_export_equals_predict_and_refuses_unseen_levels(runner, cases, unseen, 
         case.check(values)
     for values in results[len(cases) :]:
         assert np.isnan(values).all()
+
+
+def test_matlab_gives_no_complex_number_where_the_formula_is_undefined(cases, tmp_path):
+    models = [
+        Model("y", (Input("x"),), call("abs", call(name, Column("x"))), ())
+        for name in ("sqrt", "log", "log10", "xlogx", "asin", "acos")
+    ]
+    undefined = [replace(cases["signs"], model=model, columns={"x": [-2.0] * 4}) for model in models]
+    np.testing.assert_array_equal(matlab(undefined, tmp_path), [[np.nan]] * len(models))

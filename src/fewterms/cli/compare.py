@@ -3,15 +3,14 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
-from fewterms.cli.files import check_output
 from fewterms.cli.output import say, say_json
+from fewterms.cli.overwriting import check_output
 from fewterms.cli.reading import read, selected
 
 if TYPE_CHECKING:
@@ -40,16 +39,16 @@ def compare(
     margin: Annotated[
         float, Option(metavar="SHARE", help="How much larger a formula's RMSE may be and still be good enough.")
     ] = 0.1,
-    loss: Annotated[str | None, Option("--loss", metavar="LOSS", help="For searches and forms, as in `fit`.")] = None,
-    effort: Annotated[float | None, Option(metavar="X", help="Multiplies each search's budget.")] = None,
-    max_terms: Annotated[int | None, Option(metavar="N", help="The most terms of a searched formula.")] = None,
-    max_parameters: Annotated[int | None, Option(metavar="N", help="The most numbers in a searched formula.")] = None,
+    loss: options.Loss = None,
+    effort: options.Effort = None,
+    max_terms: options.MaxTerms = None,
+    max_parameters: options.MaxParameters = None,
     seed: options.Seed = options.SEED,
     jobs: options.Jobs = options.ALL_CORES,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Send the runs to the workers of this Dask scheduler.")
     ] = None,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Write the result as an HTML page.")] = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     *,
     reading: options.Reading,

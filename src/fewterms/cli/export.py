@@ -1,26 +1,24 @@
 """``fewterms export``"""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from fewterms.atomic import replacing
 from fewterms.cli import options
-from fewterms.cli.files import check_output
 from fewterms.cli.output import note
-
-TO_HELP = "python, c, fortran, javascript, matlab, r, excel or latex."
+from fewterms.cli.overwriting import check_output
+from fewterms.cli.parsing import LANGUAGES_HERE
 
 
 def export(
     model: options.ModelPath,
-    language: Annotated[str, Option("--to", metavar="LANGUAGE", help=TO_HELP)],
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write here, and not to standard output.")] = None,
+    language: Annotated[str, Option("--to", metavar="LANGUAGE", help=f"One of {LANGUAGES_HERE}.")],
+    out: options.Out = None,
 ) -> None:
     """Write a saved formula as source code, a spreadsheet formula or LaTeX."""
-    from fewterms.export.excel import home_of
+    from fewterms.export.excel import directions
     from fewterms.model.file import load
 
     loaded = load(model)
@@ -34,4 +32,4 @@ def export(
             temporary.write_bytes(source)
     if language.lower() == "excel":
         sys.stdout.flush()
-        note(f"Paste it into {home_of(loaded)}, beside the first row of the table that was fitted, and fill down.")
+        note(directions(loaded))

@@ -14,9 +14,9 @@ from typer import Option
 from fewterms.atomic import check_writable
 from fewterms.cli import options
 from fewterms.cli.errors import naming_rows
-from fewterms.cli.files import check_output
-from fewterms.cli.outcome import Outcome
+from fewterms.cli.fit_outcome import FitOutcome
 from fewterms.cli.output import say, say_json
+from fewterms.cli.overwriting import check_output
 from fewterms.cli.reading import read, selected
 from fewterms.cli.settings import configured
 from fewterms.methods import METHODS
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from fewterms.model.parts import Sheet
     from fewterms.tables import Table
 
-LOSS_HELP = "auto (the default), squared, log, huber or log-huber; a threshold may follow, as in log-huber:0.001."
 FORM_HELP = "Fit the constants of your own formula, such as '2 + a*Re**b*Pr**(1/3)'."
 CONSTRAINT_HELP = "What the formula must obey, such as 'increasing in Re'. Repeatable."
 SET_HELP = "A parameter of the method's estimator, such as n_centres=8. Repeatable."
@@ -39,14 +38,14 @@ def fit(
     inputs: options.Inputs = None,
     ignore: options.Ignore = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Save the model as JSON.")] = None,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML page with plots.")] = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = "formula",
-    max_terms: Annotated[int | None, Option(metavar="N", help="The most terms of the formula.")] = None,
-    max_parameters: Annotated[int | None, Option(metavar="N", help="The most fitted numbers in it.")] = None,
-    effort: Annotated[float | None, Option(metavar="X", help="Multiplies the search's budget.")] = None,
+    max_terms: options.MaxTerms = None,
+    max_parameters: options.MaxParameters = None,
+    effort: options.Effort = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Stop then, with the best so far.")] = None,
-    loss: Annotated[str | None, Option("--loss", metavar="LOSS", help=LOSS_HELP)] = None,
+    loss: options.Loss = None,
     form: Annotated[str | None, Option(metavar="FORMULA", help=FORM_HELP)] = None,
     constraints: Annotated[list[str] | None, Option("--constraint", metavar="RULE", help=CONSTRAINT_HELP)] = None,
     radial: Annotated[bool, Option("--radial", help="Try radial units beside the product units.")] = False,
@@ -102,7 +101,7 @@ def fit(
         chosen = estimator.model_ if size is None else _of_size(estimator.front_, size)
         model = chosen if digits is None else chosen.rounded(digits, **rows)
     model = _placed(model, sheet, data.rows)
-    outcome = Outcome(data, method, seed, model, chosen, estimator.front_, estimator.stopped_)
+    outcome = FitOutcome(data, method, seed, model, chosen, estimator.front_, estimator.stopped_)
     try:
         if out is not None:
             model.save(out)

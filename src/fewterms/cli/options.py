@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 SEED = 0  # the same command gives the same result
 ALL_CORES = -1
+LOSS_HELP = "auto (the default), squared, log, huber or log-huber; a threshold may follow, as in log-huber:0.001."
 
 TablePath = Annotated[
     str, Argument(metavar="TABLE", help="A CSV, text, Excel, ODS or Parquet file, or - for standard input.")
@@ -27,8 +28,14 @@ Sd = Annotated[str | None, Option("--sd", metavar="COLUMN", help="The standard d
 Group = Annotated[
     str | None, Option("--group", metavar="COLUMN", help="Labels of rows that share an error; held out together.")
 ]
+MaxTerms = Annotated[int | None, Option("--max-terms", metavar="N", help="The most terms of a searched formula.")]
+MaxParameters = Annotated[int | None, Option("--max-parameters", metavar="N", help="The most fitted numbers in it.")]
+Effort = Annotated[float | None, Option("--effort", metavar="X", help="Multiplies each search's budget.")]
+Loss = Annotated[str | None, Option("--loss", metavar="LOSS", help=LOSS_HELP)]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Jobs = Annotated[int, Option("--jobs", metavar="N", help="Cores to use; -1 is all of them.")]
+Out = Annotated[Path | None, Option("--out", metavar="FILE", help="Write here, and not to standard output.")]
+Report = Annotated[Path | None, Option("--report", metavar="FILE", help="Write one HTML page with plots.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
 

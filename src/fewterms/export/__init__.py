@@ -11,12 +11,7 @@ from fewterms.model import Model
 __all__ = ["LANGUAGES", "export", "to_sympy"]
 
 LANGUAGES: dict[str, Callable[[Model, sympy.Expr], str]] = {
-    "python": languages.PYTHON.write,
-    "c": languages.C.write,
-    "fortran": languages.FORTRAN.write,
-    "javascript": languages.JAVASCRIPT.write,
-    "matlab": languages.MATLAB.write,
-    "r": languages.R.write,
+    **{name: language.write for name, language in languages.PROGRAMMING.items()},
     "excel": excel.write,
     "latex": typeset.latex,
 }

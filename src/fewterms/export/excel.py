@@ -5,12 +5,12 @@ from itertools import groupby
 import sympy
 
 from fewterms.export.infix import LONGEST, MAY_BREAK, NEXT_TERM, Arithmetic, Printer
-from fewterms.export.languages import EXPM1, LOG1P
 from fewterms.export.names import literals, shortened
 from fewterms.model import Column, Level, Model
 from fewterms.model.operations import OPERATIONS
 from fewterms.model.parts import Sheet
 from fewterms.model.text import number
+from fewterms.wording import listed
 
 MOST_COLUMNS = 16_384
 MOST_ARGUMENTS = 255
@@ -21,29 +21,24 @@ ARITHMETIC = Arithmetic(
     lambda value: number(value).upper(),
     power="{0}^{1}",
     functions={name: f"{name.upper()}({{0}})" for name in OPERATIONS}
-    | {"log": "LN({0})", "xlogx": "IF({0}=0,0,{0}*LN({0}))", "expm1": EXPM1.upper(), "log1p": LOG1P.upper()},
+    | {"log": "LN({0})", "xlogx": "IF({0}=0,0,{0}*LN({0}))"},
     plus="+",
     minus="-",
     minus_binds_tightly=True,
 )
 
 
-def sheet_of(model: Model) -> Sheet:
-    """That of the model's file; or else one with the inputs in A, B, C and on, then the target, under a header."""
-    return model.sheet or Sheet(2, tuple(range(len(model.inputs))), len(model.inputs) + 1)
-
-
-def home_of(model: Model) -> str:
-    """The first free cell beside the table's first row."""
-    sheet = sheet_of(model)
-    return _cell(sheet.width, sheet.row)
+def directions(model: Model) -> str:
+    """Where the formula goes. A model that knows no file cannot promise to fit the user's own sheet."""
+    if model.sheet is not None:
+        return f"Paste it into {_home(model.sheet)}, beside the first row of the table that was fitted, and fill down."
+    places = [f"{name!r} in {cell}" for name, cell in _cells(model).items()]
+    return f"Put {listed(places)}. " * bool(places) + f"Paste it into {_home(_sheet(model))} and fill down."
 
 
 def write(model: Model, expression: sympy.Expr) -> str:
     """One formula; or, if no cell could hold it, several between tabs, to paste side by side after the table."""
-    sheet = sheet_of(model)
-    positions = {column.name: position for position, column in zip(sheet.columns, model.inputs, strict=True)}
-    cells = {column.name: _cell(positions[column.name], sheet.row) for column in model.used}
+    sheet, cells = _sheet(model), _cells(model)
     parts: list[str] = []
 
     def store(text: str) -> str:
@@ -69,8 +64,25 @@ def write(model: Model, expression: sympy.Expr) -> str:
         legend = "; ".join(f"{cell}: {shortened(column)}" for column, cell in cells.items())
         formula += f"+N({_string(legend[:LONGEST_LEGEND])})"  # N of text is 0: the one way to comment a formula
     if parts:  # pasted anywhere else, the references to the parts would point at other cells
-        formula = f'IF(COLUMN()={sheet.width + 1},{formula},"Paste these {1 + len(parts)} cells at {home_of(model)}")'
+        formula = f'IF(COLUMN()={sheet.width + 1},{formula},"Paste these {1 + len(parts)} cells at {_home(sheet)}")'
     return "\t".join(f"={text}" for text in (formula, *parts)).replace(MAY_BREAK, "").replace(NEXT_TERM, "")
+
+
+def _sheet(model: Model) -> Sheet:
+    """That of the model's file; or else one with the inputs in A, B, C and on, then the target, under a header."""
+    return model.sheet or Sheet(2, tuple(range(len(model.inputs))), len(model.inputs) + 1)
+
+
+def _cells(model: Model) -> dict[str, str]:
+    """The cell of each column that the formula uses."""
+    sheet = _sheet(model)
+    positions = {column.name: position for position, column in zip(sheet.columns, model.inputs, strict=True)}
+    return {column.name: _cell(positions[column.name], sheet.row) for column in model.used}
+
+
+def _home(sheet: Sheet) -> str:
+    """The first free cell beside the table's first row."""
+    return _cell(sheet.width, sheet.row)
 
 
 def _cell(position: int, row: int) -> str:

@@ -1,4 +1,4 @@
-"""The programming languages. A new one is a `Language` here and a row of `fewterms.export.LANGUAGES`."""
+"""The programming languages. A new one is an entry of `PROGRAMMING`, and nothing else."""
 
 import json
 import keyword
@@ -11,10 +11,6 @@ from fewterms.export.source import Kind, Language
 from fewterms.model.text import number
 
 LONGEST_LITERAL = 20  # characters of up to four bytes, in one line of Fortran
-
-# For languages that lack these two. Unlike exp(x) - 1 and log(1 + x), they keep their digits near zero.
-EXPM1 = "(tanh({0}/2)*(exp({0})+1))"
-LOG1P = "(2*asinh({0}/(2*sqrt(1+{0}))))"
 
 
 def _real(value: float) -> str:
@@ -59,7 +55,9 @@ def _matlab_string(text: str) -> str:
     return f"native2unicode(uint8({list(text.encode())}), 'UTF-8')"
 
 
-PYTHON = Language(
+PROGRAMMING: dict[str, Language] = {}
+
+PROGRAMMING["python"] = Language(
     Arithmetic(
         number,
         power="{0}**{1}",
@@ -81,7 +79,7 @@ PYTHON = Language(
     continuation=None,
 )
 
-C = Language(
+PROGRAMMING["c"] = Language(
     Arithmetic(_real, power="pow({0}, {1})", functions={"abs": "fabs({0})", "xlogx": "({0}*log({0} + ({0} == 0)))"}),
     string=_c_string,
     numbers=Kind("{0} == {1}", parameter="double {name}"),
@@ -105,12 +103,12 @@ C = Language(
         NULL EOF S?NAN\w* INFINITY MAXFLOAT (HUGE_VAL|FP_|MATH_ERR|M_(E|PI|LOG|LN|SQRT|[12]_))\w*""",
 )
 
-FORTRAN = Language(
+PROGRAMMING["fortran"] = Language(
     Arithmetic(
         _fortran_real,
         power="{0}**{1}",
         whole_power="{0}**{1}",
-        functions={"xlogx": "({0}*log(merge(1d0, {0}, {0} == 0)))", "expm1": EXPM1, "log1p": LOG1P},
+        functions={"xlogx": "({0}*log(merge(1d0, {0}, {0} == 0)))"},
     ),
     string=_fortran_string,
     numbers=Kind("merge(1d0, 0d0, {0} == {1})", declare="double precision, intent(in) :: {name}"),
@@ -125,12 +123,12 @@ FORTRAN = Language(
     assign="{name} = {value}",
     result="{name} = {value}",
     refuse="if ({count} /= 1) then\n    {result} = ieee_value(1d0, ieee_quiet_nan)\n    return\nend if",
-    reserved="merge char asinh ieee_arithmetic ieee_value ieee_quiet_nan",
+    reserved="merge char ieee_arithmetic ieee_value ieee_quiet_nan",
     continuation=" &",
     ignore_case=True,
 )
 
-JAVASCRIPT = Language(
+PROGRAMMING["javascript"] = Language(
     Arithmetic(
         number,
         power="Math.pow({0}, {1})",
@@ -155,13 +153,20 @@ JAVASCRIPT = Language(
         Math Number RangeError TypeError""",
 )
 
-MATLAB = Language(
+PROGRAMMING["matlab"] = Language(
     Arithmetic(
         number,
         # The plain operator and functions would go on in complex numbers where the formula is undefined.
         power="realpow({0}, {1})",
         whole_power="{0}.^{1}",
-        functions={"log": "reallog({0})", "sqrt": "realsqrt({0})", "xlogx": "({0}.*reallog({0} + ({0} == 0)))"},
+        functions={
+            "log": "reallog({0})",
+            "log10": "(reallog({0})/log(10))",
+            "sqrt": "realsqrt({0})",
+            "xlogx": "({0}.*reallog({0} + ({0} == 0)))",
+            "asin": "atan2({0}, realsqrt((1 - {0}).*(1 + {0})))",
+            "acos": "atan2(realsqrt((1 - {0}).*(1 + {0})), {0})",
+        },
         times=".*",
         over="./",
     ),
@@ -178,11 +183,12 @@ MATLAB = Language(
     reserved="""arguments break case catch classdef continue do else elseif end for function global if otherwise parfor
         persistent return spmd switch try until unwind_protect unwind_protect_cleanup while varargin varargout
         end(arguments|classdef|enumeration|events|for|function|if|methods|parfor|properties|spmd|switch|while)
-        end_try_catch end_unwind_protect any cellstr double error native2unicode real(log|pow|sqrt) strcmp uint8""",
+        end_try_catch end_unwind_protect any atan2 cellstr double error native2unicode real(log|pow|sqrt)
+        strcmp uint8""",
     continuation=" ...",
 )
 
-R = Language(
+PROGRAMMING["r"] = Language(
     Arithmetic(number, power="{0}^{1}", functions={"xlogx": "({0}*log({0} + ({0} == 0)))"}),
     string=_r_string,
     numbers=Kind("as.double({0} %in% {1})"),

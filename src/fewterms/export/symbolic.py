@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 from sympy import S
-from sympy.codegen import cfunctions
+from sympy.codegen.cfunctions import log10
 
 from fewterms.export.names import Names
 from fewterms.model import Apply, Column, Expression, Input, Level, Model, Number, Symbol
@@ -67,14 +67,13 @@ _BUILDERS: dict[str, Callable[..., sympy.Expr]] = {
     "neg": negative,
     "pow": partial(sympy.Pow, evaluate=False),
     "abs": partial(sympy.Abs, evaluate=False),
+    "log10": partial(log10, evaluate=False),
     "xlogx": _xlogx,
 }
 
 
 def _apply(op: str, *args: sympy.Expr) -> sympy.Expr:
-    if op in _BUILDERS:
-        return _BUILDERS[op](*args)
-    return (getattr(sympy, op, None) or getattr(cfunctions, op))(*args, evaluate=False)
+    return _BUILDERS[op](*args) if op in _BUILDERS else getattr(sympy, op)(*args, evaluate=False)
 
 
 def as_call(node: sympy.Expr) -> tuple[str, sympy.Expr]:

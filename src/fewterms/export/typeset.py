@@ -161,21 +161,15 @@ class _Typesetter:
         )
 
     def _call(self, name: str, argument: sympy.Expr) -> tuple[str, int]:
-        inner, one = self._within(argument, SUM), self.to.number % 1
+        inner = self._within(argument, SUM)
         match name:
             case "sqrt":
                 return self.to.root % inner, POWER
             case "abs":
                 return self.to.bars % inner, ATOM
             case "log10":
-                return self.to.subscript % (
-                    self.to.function % "log",
-                    self.to.number % 10,
-                ) + self.to.brackets(inner), POWER
-            case "log1p":
-                return self._applied("log", one + self.to.plus + self._within(argument, PRODUCT)), POWER
-            case "expm1":
-                return self._applied("exp", inner) + self.to.minus + one, SUM
+                log10 = self.to.subscript % (self.to.function % "log", self.to.number % 10)
+                return log10 + self.to.brackets(inner), POWER
             case "xlogx":
                 return self._within(argument, POWER) + self.to.space + self._applied("log", inner), PRODUCT
         return self._applied(name, inner), POWER

@@ -35,7 +35,7 @@ def sums_the_rest(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]
 
     def holds(cells: Cells, mean: bool) -> bool:
         readings = _readings(cells[rows])
-        return np.count_nonzero(readings[0, :-1]) >= FEWEST_SUMMED and _agrees(readings, mean, EXACT)
+        return _agrees(readings, mean, EXACT) and int(np.count_nonzero(readings[0, :-1])) >= FEWEST_SUMMED
 
     if len(columns) < 2:
         return False
@@ -43,7 +43,7 @@ def sums_the_rest(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]
         return True
     # The centre point of a designed experiment is the mean of the other rows too, but it lacks no cell.
     lacking = (cells[rows[:-1]].filled.all() for own, cells in zip(filled, grid.columns, strict=True) if not own)
-    return all(holds(cells, mean=True) for cells in columns) and (grid.blank[last - 1] or any(lacking))
+    return all(holds(cells, mean=True) for cells in columns) and (bool(grid.blank[last - 1]) or any(lacking))
 
 
 def subtotals(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> NDArray[np.bool_]:

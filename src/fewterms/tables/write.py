@@ -8,36 +8,22 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
+import pandas as pd
 
 from fewterms.atomic import replacing
 from fewterms.model.text import printable
-from fewterms.tables.grid import Dialect
+from fewterms.tables.table import Table
 
-PLAIN = Dialect(",", plain_utf8=True)
-NOT_TEXT = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
 FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")  # a spreadsheet calculates a cell that starts so,
 HARMLESS = re.compile(r"\s*(?:[-+][$€£¥]?[\d.,'\s]*(?:[eEdD][-+]?\d+)?[%$€£¥]?|-+)\s*")  # unless it is just a number
 
 
-def check_text_path(path: Path | None) -> None:
-    """Refuse a name that promises a format other than text."""
-    if path is not None and path.suffix.lower() in NOT_TEXT:
-        raise ValueError(f"cannot write {path}: tables are written as text, so name the file .csv or .tsv")
+def write_table(path: Path | None, header: Sequence[str], columns: Iterable[Any], like: Table) -> None:
+    """Write columns of texts or numbers to a file, or to standard output. It is saved as `like` was.
 
-
-def write_table(
-    path: Path | None,
-    header: Sequence[str],
-    columns: Iterable[Any],
-    dialect: Dialect = PLAIN,
-    decimal: str = ".",
-) -> None:
-    """Write columns of texts or numbers to a file, or to standard output. NaN and None are left empty.
-
-    Text that a spreadsheet would take for a formula gets an apostrophe in front.
+    NaN and None are left empty. Text that a spreadsheet would take for a formula gets an apostrophe in front.
     """
-    check_text_path(path)
+    dialect, decimal = like.dialect, like.conventions.mark_to_write
     suffix = "" if path is None else path.suffix.lower()
     separator = dialect.separator if dialect.separator in (",", ";", "\t") else "," if decimal == "." else ";"
     cells = [[_text(name), *_column(column, decimal)] for name, column in zip(header, columns, strict=True)]
@@ -62,15 +48,9 @@ def write_table(
 
 
 def _column(values: Any, decimal: str) -> list[str]:
-    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+    if getattr(values, "dtype", None) == "float64":
         return [repr(number).replace(".", decimal) if number == number else "" for number in values.tolist()]
-    return [_text(cell) if isinstance(cell, str) else _other(cell, decimal) for cell in values]
-
-
-def _other(cell: Any, decimal: str) -> str:
-    if isinstance(cell, float | np.floating):
-        return _column(np.array([cell], dtype=float), decimal)[0]
-    return "" if cell is None else _text(str(cell))
+    return [_text(cell) if isinstance(cell, str) else "" if pd.isna(cell) else _text(str(cell)) for cell in values]
 
 
 def _text(cell: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fewterms.cli.output import say, say_table
+from fewterms.wording import rows_named
 
 if TYPE_CHECKING:
     from fewterms.model import Model
@@ -19,7 +20,7 @@ SMALL_LOG_ERROR = 0.3  # below this, an error in natural logarithms reads well a
 
 
 @dataclass
-class Outcome:
+class FitOutcome:
     data: Selection
     method: str
     seed: int
@@ -49,7 +50,6 @@ class Outcome:
 
     def say(self) -> None:
         from fewterms.model.text import name
-        from fewterms.wording import rows_named
 
         say(f"\n{name(self.model.target)} = {self.model}\n")
         if len(self.front) > 1:
