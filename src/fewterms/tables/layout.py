@@ -147,8 +147,8 @@ class _Head:
 def _names(grid: Grid, head: _Head, top: int, body: NDArray[np.intp]) -> list[str]:
     names, separator = head.cells[top][: head.lengths[top]], grid.dialect.separator
     names = names[1:] if separator == " " and names[:1] == ["#"] else names
-    filled = {column: grid.columns[column].filled[body] for column in range(max(len(names) - 1, 0), len(grid.columns))}
-    overlong = [column for column, cells in filled.items() if column >= len(names) and cells.any()]
+    filled = {column: grid.columns[column].filled[body] for column in range(len(names), len(grid.columns))}
+    overlong = [column for column, cells in filled.items() if cells.any()]
     if overlong == [len(names)] and _holds_row_names(grid, body):  # R writes no name above them
         names = ["", *names]
     elif overlong:
@@ -157,7 +157,7 @@ def _names(grid: Grid, head: _Head, top: int, body: NDArray[np.intp]) -> list[st
             f"row {row} has more cells than the header in row {top + 1}. "
             "Correct it, or give --separator or --header if the file was split wrongly"
         )
-    elif separator == " " and names and not (last := filled[len(names) - 1]).all():
+    elif separator == " " and names and not (last := grid.columns[len(names) - 1].filled[body]).all():
         raise ValueError(
             f"row {body[last.argmin()] + 1} has fewer cells than the header in row {top + 1}, "
             "and with spaces between cells there is no telling which is missing"
@@ -186,7 +186,10 @@ def _foot(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> int
         cells = records[index]
         label = next((column for column, cell in enumerate(cells) if cell), 0)
         if any(is_number(cells[column]) for column in np.flatnonzero(numeric)):
-            named = is_label(cells[label]) and cells[label] not in [other[label] for other in records[:index]]
+            above = [other[label] for other in records[:index]]
+            # With nothing to sum up, rows called min, typical and max are cases in their own right.
+            summed = len(rows) - count - 1 - sum(map(is_label, above))
+            named = is_label(cells[label]) and cells[label] not in above and summed >= 2
             skip = named or sums_the_rest(grid, rows[: len(rows) - count], numeric)
         else:
             alone = sum(map(bool, cells)) == 1 or grid.dialect.separator == " "

@@ -1,6 +1,5 @@
 """A column's texts as the levels of a category."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
@@ -9,21 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewterms.tables.grid import Cells
+from fewterms.tables.names import loosely, tidy
 from fewterms.tables.spelling import MISSING
 
 FEWEST_LETTERS = 3  # in shorter labels the case carries meaning: Co and CO, aa and AA
-
-
-def tidy(text: str) -> str:
-    """A name or level without what the eye cannot see: stray spaces, and accents stored apart from their letters."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
-    return " ".join(text.split())
-
-
-def loosely(text: str) -> str:
-    """What is left of a name or level however it was typed."""
-    return tidy(unicodedata.normalize("NFKC", text)).casefold().removesuffix(".0").removesuffix(".")
 
 
 def levels_of(cells: Cells, missing: Collection[str], merge: bool) -> tuple[pd.Categorical, dict[str, str]]:
@@ -53,15 +41,20 @@ def _spellings(counted: Sequence[tuple[str, int]]) -> dict[str, str]:
     return {text: usual for text, usual in commonest.items() if text != usual}
 
 
-def matched(labels: pd.Categorical, known: Sequence[str]) -> NDArray[np.object_]:
-    """Labels in the spelling of the `known` levels, where one alone is meant; None where there is no label."""
+def matched(cells: Cells, known: Sequence[str], missing: Collection[str]) -> NDArray[np.object_]:
+    """Cells in the spelling of the `known` levels, where one alone is meant; None where they are missing.
+
+    Each is matched by itself, since the levels may include both Wood and wood, or NA for North America.
+    """
     exact = {tidy(level): level for level in known}
     alike = defaultdict(list)
     for level in known:
         alike[_word(tidy(level))].append(level)
 
-    def level_of(label: str) -> str:
-        rivals = alike[_word(label)]
-        return exact.get(label, rivals[0] if len(rivals) == 1 else label)
+    def level_of(text: str) -> str | None:
+        if text in missing or (text in MISSING and text not in exact):
+            return None
+        rivals = alike[_word(text)]
+        return exact.get(text, rivals[0] if len(rivals) == 1 else text)
 
-    return np.array([*map(level_of, labels.categories), None], dtype=object)[labels.codes]
+    return cells.each([level_of(tidy(text)) for text in cells.texts], None)

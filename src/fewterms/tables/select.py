@@ -26,7 +26,6 @@ class Selection:
     y: pd.Series
     weights: pd.Series | None
     groups: pd.Series | None
-    labels: pd.DataFrame  # the columns asked for as `labels`
     left_out: dict[str, NDArray[np.intp]]  # rows, by the reason
     set_aside: dict[str, str]  # the reason, by column
     remarks: tuple[str, ...]
@@ -68,7 +67,6 @@ def select(
     weight: str | None = None,
     sd: str | None = None,
     group: str | None = None,
-    labels: Sequence[str] = (),
 ) -> Selection:
     """Choose what to fit. Names are found as by `Table.find`, and a row is kept if every chosen column has a value.
 
@@ -80,21 +78,21 @@ def select(
         A column of weights, or of standard deviations, whose weights are ``1 / sd**2``.
     group : str, optional
         A column of any kind that labels rows with a shared error. It is an input only if `inputs` names it.
-    labels : list of str
-        Further columns of any kind that each row needs, such as those that tell one curve from another.
     """
     if weight is not None and sd is not None:
         raise ValueError("give either --weight or --sd, not both")
     y = table.numbers(table.find(target))
     if y.isna().all():
         raise ValueError(f"column {y.name!r} is empty")
-    weighing = [table.numbers(table.find(name)) for name in (weight, sd) if name is not None]
-    grouping = [table.labels(table.find(name)) for name in (group,) if name is not None]
-    labelling = [table.labels(name) for name in table.find_all(labels)]
-    roles = [y, *weighing, *grouping, *labelling]
-    taken = {series.name for series in roles} | set(table.find_all(ignore or ()))
+    weighing = [table.find(name) for name in (weight, sd) if name is not None]
+    grouping = [] if group is None else [table.find(group)]
+    weights = table.numbers(weighing[0]) if weighing else None
+    groups = table.labels(grouping[0]) if grouping else None
+    roles = [series for series in (y, weights, groups) if series is not None]
+    ignored = set(table.find_all(ignore or ()))
+    taken = ignored | {series.name for series in roles}
     if inputs:
-        named = set(table.find_all(inputs)) - set(table.find_all(ignore or ()))
+        named = set(table.find_all(inputs)) - ignored
         if y.name in named:
             raise ValueError(f"column {y.name!r} is the target, so it cannot be an input")
         names, set_aside = [name for name in table.names if name in named], dict[str, str]()
@@ -105,16 +103,16 @@ def select(
         raise ValueError(f"there is no column to predict {y.name!r} from" + (f"; set aside: {reasons}" * bool(reasons)))
     columns = [table.input(name) for name in names]
     keep, left_out = _complete([*roles, *columns], table.rows)
-    weights = weighing[0][keep] if weighing else None
+    if weights is not None:
+        weights = weights[keep] if sd is None else _inverse_variance(weights[keep])
     return Selection(
         X=pd.DataFrame({series.name: _kept(series, keep) for series in columns}, copy=False),
         y=y[keep],
-        weights=weights if weights is None or sd is None else _inverse_variance(weights),
-        groups=_kept(grouping[0], keep) if grouping else None,
-        labels=pd.DataFrame({series.name: _kept(series, keep) for series in labelling}, index=y.index[keep]),
+        weights=weights,
+        groups=None if groups is None else _kept(groups, keep),
         left_out=left_out,
         set_aside=set_aside,
-        remarks=tuple(table.remarks([str(y.name), *names])),
+        remarks=tuple(table.remarks([str(y.name), *names, *weighing], grouping)),
     )
 
 
