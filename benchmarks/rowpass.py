@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from fewterms.kernels import arrays, rowpass
 from fewterms.kernels.devices import gpu, place
 from fewterms.kernels.layout import NONE, new_batch, new_rows
+from fewterms.model import Loss
 
 CANDIDATES, FEATURES, UNITS, FACTORS = 16, 20, 12, 3
 COLUMNS = UNITS * (1 + FACTORS)
@@ -42,7 +43,7 @@ def fastest(calls, repeats):
 
 def measure(count, pool, threads, cuda):
     rng = np.random.default_rng(0)
-    rows = new_rows(rng.normal(size=(FEATURES, count)), FEATURES, rng.normal(size=count), np.ones(count), False, np.inf)
+    rows = new_rows(rng.normal(size=(FEATURES, count)), FEATURES, rng.normal(size=count), np.ones(count), Loss())
     whole, shares = (
         candidates(CANDIDATES, rng),
         [candidates(len(part), rng) for part in np.array_split(range(CANDIDATES), threads)],

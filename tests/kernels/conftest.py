@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from fewterms.kernels.layout import NONE, new_batch, new_rows
+from fewterms.model import Loss
 
 EXPONENT_ROWS, GATE_ROWS = 5, 2
 OUTER = (lambda s: s, np.exp, lambda s: 1 / s, np.sqrt, lambda s: s**-0.5, np.square)
@@ -33,10 +34,14 @@ def random_batch(rng, links, most_units=4):
     return batch
 
 
+def loss_of(log, threshold):
+    return Loss.parse("log-" * log + f"huber:{threshold}") if threshold < np.inf else Loss(log)
+
+
 def random_table(rng, count, log=False, threshold=np.inf):
     features = np.vstack([rng.uniform(-1, 1, (EXPONENT_ROWS, count)), rng.uniform(0.7, 1.3, (GATE_ROWS, count))])
     target, weight = rng.normal(1, 0.5, count), rng.uniform(0.2, 2, count)
-    rows = new_rows(features, len(features), target, weight, log, threshold)
+    rows = new_rows(features, len(features), target, weight, loss_of(log, threshold))
     return SimpleNamespace(features=features, target=target, weight=weight, rows=rows)
 
 
@@ -54,4 +59,4 @@ def predict(head, slots, features):
 
 @pytest.fixture(scope="session")
 def make():
-    return SimpleNamespace(append=append, batch=random_batch, table=random_table, prediction=predict)
+    return SimpleNamespace(append=append, batch=random_batch, table=random_table, prediction=predict, loss=loss_of)

@@ -42,7 +42,7 @@ class Problem:
         self.make, self.link, self.log, self.features = make, link, log, rng.uniform(-1.5, 1.5, (3, ROWS))
         self.weight = rng.uniform(0.5, 1.5, ROWS)
         self.target = self.fitted(candidate(make, TRUTH, link)) + noise * rng.standard_t(3, ROWS)
-        self.rows = new_rows(self.features, 3, self.target, self.weight, log, threshold)
+        self.rows = new_rows(self.features, 3, self.target, self.weight, make.loss(log, threshold))
 
     def fitted(self, batch):
         values = self.make.prediction(batch.heads[0], batch.slots[0], self.features)

@@ -22,7 +22,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=50)
 
 
 def assert_same_sums(compiled, plain):
-    for name in ("columns", "loss", "held_out", "swing", "stray"):
+    for name in ("columns", "loss", "held_out", "swing", "stray", "wild"):
         np.testing.assert_allclose(compiled.heads[name], plain.heads[name], rtol=1e-9, err_msg=name)
     for size, one, other in zip(plain.heads["columns"] + 1, compiled.gram, plain.gram, strict=True):
         np.testing.assert_allclose(np.tril(one[:size, :size]), np.tril(other[:size, :size]), rtol=1e-9, atol=1e-9)
@@ -45,11 +45,13 @@ def test_normal_equations_agree_on_rows_and_probes(make, seed, count, log, thres
     assert_same_sums(compiled, plain)
 
 
+@pytest.mark.parametrize("probes", [False, True])
 @seeded
 @cases
-def test_scores_agree(make, seed, count, log, threshold, most_values):
+def test_scores_agree(make, probes, seed, count, log, threshold, most_values):
     rng = np.random.default_rng(seed)
     rows, compiled = make.table(rng, count, log, threshold).rows, make.batch(rng, range(LINKS))
+    rows = rows._replace(probes=probes, tame=0.1)
     for inverse, size in zip(compiled.gram, compiled.slots["fitted"].sum(axis=1), strict=True):
         root = rng.normal(size=(size, size)) * 10 ** rng.uniform(-2, 1)  # leverages on both sides of 1
         inverse[:size, :size] = root @ root.T
@@ -57,7 +59,7 @@ def test_scores_agree(make, seed, count, log, threshold, most_values):
     rowpass.scores(rows, compiled)
     with patch.object(arrays, "MOST_VALUES", most_values):
         arrays.scores(rows, plain)
-    assert (plain.heads["held_out"] > 0).all()
+    assert (plain.heads["wild" if probes else "held_out"] > 0).all()
     assert_same_sums(compiled, plain)
 
 

@@ -25,6 +25,7 @@ def columns(size, rng):
         "zero": size * np.r_[0, rng.uniform(0, 5, ROWS - 1)],
         "signed": size * rng.choice([-1, 1], ROWS) * rng.uniform(1, 3, ROWS),
         "year": size * rng.uniform(1990, 2020, ROWS),
+        "decades": size * 10 ** rng.uniform(-3, 0, ROWS),
         "count": rng.integers(1, 9, ROWS).astype(float),
         "level": rng.choice(["p", "q", "r"], ROWS),
     }
@@ -32,7 +33,7 @@ def columns(size, rng):
 
 def kernel_prediction(candidate, features, data):
     zeros = np.zeros(len(data))
-    rows = new_rows(features.values(data.columns), features.count, zeros, zeros + 1, False, np.inf)
+    rows = new_rows(features.values(data.columns), features.count, zeros, zeros + 1, Loss())
     (part,) = arrays.linearise(rows, np.array([candidate.head]), candidate.slots[None])
     return -part.error[0, : len(data)]
 
@@ -70,6 +71,7 @@ def test_every_kind_of_factor_under_every_link(size, scale):
                 np.testing.assert_allclose(model.predict(data.columns), scale * expected, rtol=1e-9, err_msg=str(model))
                 seen.add(factor.kind)
     assert seen == set(kinds.KINDS)
+    assert any(kind == kinds.BELL and axis.logarithmic for kind, _, axis in features.factors)
 
 
 @pytest.mark.parametrize("radial", [False, True])

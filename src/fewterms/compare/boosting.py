@@ -52,7 +52,7 @@ class BoostingRegressor(RegressorMixin, BaseEstimator):
         # The trees keep their gradients in float32, so they get a target of size one.
         self.centre_, self.scale_ = data.y.mean(), np.ptp(data.y) or 1.0
         (X, categorical), y = self._coded(data.columns), (data.y - self.centre_) / self.scale_
-        weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
+        weights = data.relative_weights()
         self.trees_ = HistGradientBoostingRegressor(
             max_iter=MOST_TREES,
             max_depth=SMALL_DEPTH if len(data) < SMALL else None,

@@ -94,7 +94,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
 def _fit(estimator: Any, train: Data) -> None:
     extras: dict[str, Any] = {}
     if train.weights is not None and (keyword := weight_keyword(estimator)):
-        extras[keyword] = train.weights / train.weights.mean()  # only ratios matter, but a penalty would feel the sum
+        extras[keyword] = train.relative_weights()  # only ratios matter, but a penalty would feel the sum
     if train.groups is not None and has_fit_parameter(estimator, "groups"):
         extras["groups"] = train.groups
     estimator.fit(_frame(estimator, train), pd.Series(train.y, name=train.target), **extras)

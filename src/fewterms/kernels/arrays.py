@@ -11,7 +11,15 @@ import numpy as np
 
 from fewterms.kernels.elementary import EXP_RANGE
 from fewterms.kernels.layout import ACTIVE, IDENTITY, NONE, Batch, Records, Rows
-from fewterms.kernels.rowpass import FARTHEST, MOST_LEVERAGE, OUTLIER_THRESHOLDS, WILDEST_SWING
+from fewterms.kernels.rowpass import (
+    FARTHEST,
+    MOST_LEVERAGE,
+    OUTLIER_THRESHOLDS,
+    STRAY_POWER,
+    TAME_GROWTH,
+    WILDEST_SWING,
+)
+from fewterms.model.loss import PENALTIES
 
 MOST_VALUES = 1 << 25  # in one array of derivative columns: 256 MB
 
@@ -30,8 +38,9 @@ class Linearised(NamedTuple):
     """Candidates on some rows. Columns past a candidate's own are zero."""
 
     error: Any  # (k, n), weighted
-    residual: Any  # (k, n), reweighted for Huber's loss, as the columns are
+    residual: Any  # (k, n), reweighted for a robust loss, as the columns are
     columns: Any  # (k, c, n)
+    coefficient: Any  # (k, c), 0 in the column of a factor
     weight: Any  # (n,)
 
 
@@ -50,30 +59,44 @@ def normal_equations(rows: Rows, batch: Batch, fresh: bool) -> None:
             batch.gram[active, :size, :size] += gram
             batch.gram[active, own, :size] += np.where(np.arange(size) < own[:, None], gradient, 0)
             batch.gram[active, own, own] += _host((part.residual**2).sum(axis=1))
-            loss = _host((_stray(part.error) if rows.probes else _huber(abs(part.error), rows.threshold)).sum(axis=1))
+            penalty = PENALTIES[rows.penalty].value
+            loss = _host((_stray(part.error) if rows.probes else penalty(abs(part.error), rows.threshold)).sum(axis=1))
             batch.heads["loss"][active] += loss * (batch.heads["tether"][active] if rows.probes else 1)
 
 
 def scores(rows: Rows, batch: Batch) -> None:
     """As `rowpass.scores`."""
-    active, xp, sums = _active(batch), _namespace(rows.target), ("loss", "held_out", "swing", "stray")
-    for name in sums:
+    active, xp, penalty = _active(batch), _namespace(rows.target), PENALTIES[rows.penalty].value
+    for name in ("loss", "held_out", "swing", "stray", "wild"):
         batch.heads[name][active] = 0
     for part in linearise(rows, batch.heads[active], batch.slots[active]):
         size = part.columns.shape[1]
         inside = np.arange(size) < batch.heads["columns"][active, None]
         inverse = np.where(inside[:, :, None] & inside[:, None, :], batch.gram[active, :size, :size], 0)
         with np.errstate(all="ignore"):
-            h = xp.fmin(abs(((xp.asarray(inverse) @ part.columns) * part.columns).sum(axis=1)), FARTHEST)
-            held_out = abs(part.error) / (1 - xp.minimum(h, MOST_LEVERAGE))
-            by_row = (
-                _huber(abs(part.error), rows.threshold),
-                _huber(xp.minimum(held_out, OUTLIER_THRESHOLDS * rows.threshold), rows.threshold),
-                xp.where(h > 0, h / (part.weight**2 + h / WILDEST_SWING), 0),
-                _stray(part.error),
-            )
-            for name, values in zip(sums, by_row, strict=True):
+            h = abs(((xp.asarray(inverse) @ part.columns) * part.columns).sum(axis=1))
+            by_row = {"loss": penalty(abs(part.error), rows.threshold)}
+            if rows.probes:
+                by_row |= _risks(part, h, rows.tame)
+            else:
+                error = xp.minimum(
+                    abs(part.error) / (1 - xp.fmin(h, MOST_LEVERAGE)), OUTLIER_THRESHOLDS * rows.threshold
+                )
+                by_row["held_out"] = penalty(error, rows.threshold)
+            for name, values in by_row.items():
                 batch.heads[name][active] += _host(values.sum(axis=1))
+
+
+def _risks(part: Linearised, leverage: Any, tame: float) -> dict[str, Any]:
+    xp, coefficient = _namespace(leverage), part.coefficient[:, :, None]
+    variance = xp.fmin(leverage / part.weight**2, FARTHEST)
+    terms = xp.where(coefficient != 0, coefficient * part.columns / part.weight, 0)
+    growth = (terms**2 / (tame**2 + (TAME_GROWTH * coefficient) ** 2)).sum(axis=1)
+    return {
+        "swing": variance / (1 + variance / WILDEST_SWING),
+        "stray": _stray(part.error),
+        "wild": xp.log(1 + xp.fmin(growth, FARTHEST)),
+    }
 
 
 def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False) -> Iterator[Linearised]:
@@ -121,15 +144,15 @@ def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False
             if rows.log:
                 slope, value = slope / value, xp.where((value > 0) & (value < np.inf), xp.log(value), np.nan)
             error = weight * (target - value)
-            root = xp.sqrt(xp.fmin(1, rows.threshold / abs(error)))
+            root = PENALTIES[rows.penalty].weight(abs(error), rows.threshold) ** 0.5
             if tethered:
-                root = xp.sqrt(xp.asarray(heads["tether"])[:, None] / (1 + error**2))
+                root = xp.sqrt(xp.asarray(heads["tether"])[:, None] * (1 + error**2) ** (STRAY_POWER - 1))
             residual, slope = error * root, slope * weight * root
             if tethered:
                 residual, slope = (xp.where(error**2 < FARTHEST, values, 0) for values in (residual, slope))
             columns = (units * slope[:, None])[xp.arange(len(heads))[:, None], column_unit]
             columns *= is_factor[:, :, None] * features[column_row] + constant[:, :, None]
-        yield Linearised(error, residual, columns, weight)
+        yield Linearised(error, residual, columns, spread(slots["value"], leads, column), weight)
 
 
 def _active(batch: Batch) -> Any:
@@ -141,13 +164,7 @@ def _active(batch: Batch) -> Any:
 
 
 def _stray(error: Any) -> Any:
-    xp = _namespace(error)
-    return xp.log(1 + xp.fmin(error**2, FARTHEST))
-
-
-def _huber(error: Any, threshold: float) -> Any:
-    inside = _namespace(error).minimum(error, threshold)
-    return inside * (2 * error - inside)
+    return ((1 + _namespace(error).fmin(error**2, FARTHEST)) ** STRAY_POWER - 1) / STRAY_POWER
 
 
 def _namespace(array: Any) -> Any:

@@ -19,8 +19,9 @@ _njit: Any = partial(numba.njit, fastmath={"reassoc", "contract", "nsz"}, error_
 
 @cache
 def digest(folder: Path) -> str:
-    """Of the source in a folder and in this one."""
-    sources = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    """Of the source in a folder and in this one, and of the losses, which are compiled here."""
+    here = Path(__file__).parent
+    sources = sorted({*folder.glob("*.py"), *here.glob("*.py"), here.parent / "model" / "loss.py"})
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]
 
 

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fewterms.model.loss import Loss
+
 Floats = NDArray[np.float64]
 Records = NDArray[Any]
 Record = Any
@@ -57,6 +59,7 @@ HEAD = np.dtype(
         ("held_out", "f8"),
         ("swing", "f8"),
         ("stray", "f8"),
+        ("wild", "f8"),
         # Refinement.
         ("iteration", "i8"),
         ("damping", "f8"),
@@ -89,8 +92,10 @@ class Rows(NamedTuple):
     target: Floats  # (blocks, length), on the loss's scale
     weight: Floats  # (blocks, length), the square root of each row's weight
     log: bool  # the loss compares logarithms
-    threshold: float  # Huber's; infinite for squared loss
-    probes: bool = False  # made-up rows, whose loss is ``tether * log(1 + r**2)``
+    penalty: int = 0  # a row of `loss.PENALTIES`
+    threshold: float = math.inf  # the penalty's
+    probes: bool = False  # made-up rows, whose loss is ``tether * stray(r)``
+    tame: float = 1.0  # on probes, a term of this size or less is not wild
 
 
 class Solver(NamedTuple):
@@ -127,7 +132,7 @@ def new_batch(candidates: int, slots: int, columns: int) -> Batch:
     )
 
 
-def new_rows(features: Any, count: int, target: Floats, weight: Floats, log: bool, threshold: float) -> Rows:
+def new_rows(features: Any, count: int, target: Floats, weight: Floats, loss: Loss) -> Rows:
     """Lay out `count` feature rows, given one at a time, with the target and the weights."""
     blocks = math.ceil(len(target) / BLOCK)
     length = _round_up(math.ceil(len(target) / blocks), LANES)
@@ -137,7 +142,7 @@ def new_rows(features: Any, count: int, target: Floats, weight: Floats, log: boo
         table[:, row] = values[source]
     roots = np.sqrt(weight)[source]
     roots.reshape(-1)[len(target) :] = 0
-    return Rows(table, target[source], roots, bool(log), float(threshold))
+    return Rows(table, target[source], roots, loss.log, loss.penalty, loss.threshold or math.inf)
 
 
 def aligned(*shape: int) -> Floats:

@@ -26,12 +26,15 @@ from fewterms.kernels.layout import (
     Records,
     Rows,
 )
+from fewterms.kernels.penalties import penalty, reweighting
 from fewterms.kernels.products import add_gram, add_quadratic_forms
 
 MOST_LEVERAGE = 0.999  # a row that alone decides a parameter still gets a finite score
 WILDEST_SWING = 1000.0  # the most that one row's prediction variance counts, in noise variances
-FARTHEST = 1e30  # a squared error or a variance past this, or undefined, counts as this
-OUTLIER_THRESHOLDS = 4.0  # past this, Huber's loss stops growing in the score, or wild rows would drown it
+FARTHEST = 1e12  # a square or a variance past this, or undefined, counts as this
+STRAY_POWER = 0.45  # a probe's loss grows as this power of its squared error: its target may well be wrong
+TAME_GROWTH = 25.0  # a term is not wild on a probe where it is at most this many times its size on the data
+OUTLIER_THRESHOLDS = 4.0  # past this, a robust loss stops growing in the score, or wild rows would drown it
 ERRORS, SLOPES, LEVERAGES = -3, -2, -1  # spare rows at the end of a block
 
 
@@ -58,30 +61,56 @@ def normal_equations(rows: Rows, batch: Batch, fresh: bool) -> None:
 def scores(rows: Rows, batch: Batch) -> None:
     """Score each active candidate, whose `gram` holds its inverse normal matrix, on these rows.
 
-    With leverages h, `held_out` sums the loss of ``r / (1 - h)``. On probes h is the variance of the prediction,
-    in noise variances: `swing` sums that, softly capped, and `stray` sums ``log(1 + r**2)``.
+    With leverages h, `held_out` sums the loss of ``r / (1 - h)``. On probes h is the variance of the prediction, in
+    noise variances, and `swing` sums that, softly capped. `stray` sums their loss, and `wild` the terms' growth.
     """
     length, block = rows.target.shape[1], batch.block
-    errors, leverages, cap = block[ERRORS], block[LEVERAGES], OUTLIER_THRESHOLDS * rows.threshold
     for k in range(len(batch.heads)):
         head = batch.heads[k]
         if head.state != ACTIVE:
             continue
         columns = _count_columns(batch.slots[k], head)
-        head.loss = held_out = swing = stray = 0.0
+        head.loss = head.held_out = head.swing = head.stray = head.wild = 0.0
         for part in range(len(rows.target)):
             head.loss += _fill(rows, part, batch.slots[k], head, block, np.False_)
             for a in range(columns, columns + TILE):
                 for i in range(length):
-                    block[a, i] = leverages[i] = 0.0
-            add_quadratic_forms(block, columns, length, batch.gram[k], leverages)
-            for i in range(length):
-                h = abs(leverages[i]) if abs(leverages[i]) < FARTHEST else FARTHEST  # an undefined row counts as wild
-                error = abs(errors[i]) / (1 - (h if h < MOST_LEVERAGE else MOST_LEVERAGE))
-                held_out += _huber(cap if error > cap else error, rows.threshold)
-                swing += h / (rows.weight[part, i] ** 2 + h / WILDEST_SWING) if h > 0 else 0.0
-                stray += _stray(errors[i])
-        head.held_out, head.swing, head.stray = held_out, swing, stray
+                    block[a, i] = block[LEVERAGES, i] = 0.0
+            add_quadratic_forms(block, columns, length, batch.gram[k], block[LEVERAGES])
+            if rows.probes:
+                _add_risks(rows, part, batch.slots[k], head, block)
+            else:
+                head.held_out += _held_out(rows, block[ERRORS], block[LEVERAGES], length)
+
+
+@inner
+def _held_out(rows: Rows, errors: Floats, leverages: Floats, length: int) -> float:
+    total, cap = 0.0, OUTLIER_THRESHOLDS * rows.threshold
+    for i in range(length):
+        error = abs(errors[i]) / (1 - (abs(leverages[i]) if abs(leverages[i]) < MOST_LEVERAGE else MOST_LEVERAGE))
+        total += penalty(rows.penalty, cap if error > cap else error, rows.threshold)
+    return total
+
+
+@inner
+def _add_risks(rows: Rows, part: int, slots: Records, head: Record, block: Floats) -> None:
+    """Wildness is summed term by term, so that a formula cannot hide it behind a further term that cancels it."""
+    weight, growth, column = rows.weight[part], block[SLOPES], 0
+    for i in range(len(weight)):
+        growth[i] = 0.0
+    for j in range(head.count):
+        if slots[j].feature == NONE:
+            share = slots[j].value ** 2 / (rows.tame**2 + (TAME_GROWTH * slots[j].value) ** 2)
+            for i in range(len(weight)):
+                growth[i] += share * block[column, i] ** 2
+        column += slots[j].fitted
+    swing = stray = wild = 0.0
+    for i in range(len(weight)):
+        variance = _capped(abs(block[LEVERAGES, i]) / weight[i] ** 2)
+        swing += variance / (1 + variance / WILDEST_SWING)
+        stray += _stray(block[ERRORS, i])
+        wild += log(1 + _capped(growth[i] / weight[i] ** 2))
+    head.swing, head.stray, head.wild = head.swing + swing, head.stray + stray, head.wild + wild
 
 
 @inner
@@ -93,14 +122,13 @@ def _count_columns(slots: Records, head: Record) -> int:
 
 
 @fused
-def _huber(error: float, threshold: float) -> float:
-    inside = threshold if error > threshold else error
-    return inside * (2 * error - inside)
+def _capped(square: float) -> float:
+    return square if square < FARTHEST else FARTHEST
 
 
 @fused
 def _stray(error: float) -> float:
-    return log(1 + (error**2 if error**2 < FARTHEST else FARTHEST))
+    return (exp(STRAY_POWER * log(1 + _capped(error**2))) - 1) / STRAY_POWER
 
 
 @inner
@@ -118,18 +146,18 @@ def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats, te
     for i in range(length):
         residual[i] = value[i] = weight[i] * (target[i] - value[i])
         slope[i] *= weight[i]
-        loss += _huber(abs(value[i]), rows.threshold)
+        loss += penalty(rows.penalty, abs(value[i]), rows.threshold)
     if tethered:
         loss = 0.0
         for i in range(length):
             square = value[i] ** 2
-            root = math.sqrt(head.tether / (1 + square))
+            root = math.sqrt(head.tether * (1 + STRAY_POWER * _stray(value[i])) / (1 + square))
             residual[i] = residual[i] * root if square < FARTHEST else 0.0
             slope[i] = slope[i] * root if square < FARTHEST else 0.0
             loss += head.tether * _stray(value[i])
-    elif rows.threshold < np.inf:
+    elif rows.penalty:
         for i in range(length):
-            root = math.sqrt(rows.threshold / abs(value[i])) if abs(value[i]) > rows.threshold else 1.0
+            root = math.sqrt(reweighting(rows.penalty, abs(value[i]), rows.threshold))
             residual[i] *= root
             slope[i] *= root
     column, unit = 0, block[0]

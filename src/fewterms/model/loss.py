@@ -73,10 +73,6 @@ class Loss:
         return self.penalty > 0
 
     @property
-    def huber(self) -> bool:
-        return self.row.name == "huber"
-
-    @property
     def lacks_threshold(self) -> bool:
         return self.robust and self.threshold is None
 

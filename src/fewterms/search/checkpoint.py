@@ -15,6 +15,7 @@ from fewterms.kernels.layout import HEAD, SLOT, Records
 from fewterms.model import Loss
 from fewterms.model.data import Data
 from fewterms.search.archive import Candidate
+from fewterms.search.consensus import Consensus
 from fewterms.search.run import State
 
 
@@ -29,9 +30,10 @@ class Checkpoint(NamedTuple):
         candidates = self.state.candidates
         arrays = {
             "fingerprint": np.array(self.fingerprint),
-            "loss": np.array([self.loss.log, self.loss.huber, self.loss.threshold or 0.0]),
+            "loss": np.array([self.loss.log, self.loss.penalty, self.loss.threshold or 0.0]),
             "outliers": np.array(self.outliers, np.int64),
             "progress": np.array([self.state.stage, self.state.effort]),
+            "consensus": np.array(self.state.consensus),
             "heads": np.array([one.head for one in candidates], HEAD),
             "slots": np.concatenate([one.slots for one in candidates], dtype=SLOT),
         }
@@ -45,7 +47,7 @@ def load(path: str | PathLike[str], expected: str) -> Checkpoint:
         return Checkpoint(expected)
     with Path(path).open("rb") as file:
         try:
-            found, heads, slots, loss, progress, outliers = _arrays(file)
+            found, heads, slots, loss, progress, consensus, outliers = _arrays(file)
         except Exception:  # a damaged archive raises errors of many classes, one for each field that it can lie in
             raise ValueError(f"{path} is not a fewterms checkpoint, or is damaged; name another file") from None
     if str(found) != expected:
@@ -55,14 +57,14 @@ def load(path: str | PathLike[str], expected: str) -> Checkpoint:
         )
     parts = np.split(slots.astype(SLOT), heads["count"].cumsum()[:-1])
     candidates = [Candidate(np.inf, head, part) for head, part in zip(heads.astype(HEAD), parts, strict=True)]
-    (log, huber, threshold), (stage, effort) = loss.tolist(), progress.tolist()
-    state = State(int(stage), effort, candidates)
-    return Checkpoint(expected, Loss(bool(log), bool(huber), threshold or None), tuple(outliers.tolist()), state)
+    (log, penalty, threshold), (stage, effort) = loss.tolist(), progress.tolist()
+    state = State(int(stage), effort, candidates, Consensus(*consensus))
+    return Checkpoint(expected, Loss(bool(log), int(penalty), threshold or None), tuple(outliers.tolist()), state)
 
 
 def _arrays(file: BinaryIO) -> list[Records]:
     """Each array is read whole before it is parsed, since only then does the archive compare its checksum."""
-    names = "fingerprint", "heads", "slots", "loss", "progress", "outliers"
+    names = "fingerprint", "heads", "slots", "loss", "progress", "consensus", "outliers"
     with zipfile.ZipFile(file) as archive:
         return [np.load(io.BytesIO(archive.read(f"{name}.npy"))) for name in names]
 

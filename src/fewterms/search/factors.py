@@ -22,11 +22,19 @@ LOG_OF_ZERO = -1e4  # for probe rows: a positive power gives 0 there, and a nega
 
 
 class Factor(NamedTuple):
-    """A factor that the search may use. `detail` is the shift, the whole power or the level."""
+    """A factor that the search may use. `detail` is the shift, the whole power, the level or a bell's `Axis`."""
 
     kind: int
     column: int
     detail: Any = None
+
+
+class Axis(NamedTuple):
+    """The standardised x, or log(x), that a bell lies along."""
+
+    mean: float
+    scale: float
+    logarithmic: bool = False
 
 
 class Kind(NamedTuple):
@@ -44,6 +52,10 @@ def _log(x: Floats, _: Any = None) -> Floats:
     return np.log(x, out=np.full(len(x), LOG_OF_ZERO), where=x > 0)
 
 
+def _bell(x: Floats, axis: Axis) -> Floats:
+    return (((_log(x) if axis.logarithmic else x) - axis.mean) / axis.scale) ** 2
+
+
 def _level(x: Column, level: str) -> Expression:
     return Level(x.column, level)
 
@@ -53,7 +65,7 @@ KINDS = {
     POWER_AT_ZERO: Kind(1.5, 0.0, lambda x, _: np.log(np.where(x > 0, x, 1)), lambda x, _: x > 0),
     SHIFTED: Kind(1.5, 5.0, lambda x, shift: _log(x + shift)),
     EXPONENTIAL: Kind(2.0, 3.7, lambda x, _: x),
-    BELL: Kind(1.5, 3.7, lambda x, centre: ((x - centre[0]) / centre[1]) ** 2, rises=0),
+    BELL: Kind(2.2, 3.7, _bell, rises=0),
     ARRHENIUS: Kind(0.7, 7.5, lambda x, _: 1 / np.maximum(x, 1e-300), rises=-1),
     LOGARITHM: Kind(0.5, 4.5, gate=_log, written=lambda x, _: call("log", x)),
     WHOLE: Kind(2.0, 0.0, gate=lambda x, _: x),
@@ -89,7 +101,9 @@ def factors_of(index: int, column: Input, x: Any, kinds: tuple[int, ...]) -> lis
     if curved or low <= 0:
         found.append((EXPONENTIAL, None))
     if curved:
-        found.append((BELL, standard(x)))
+        found.append((BELL, Axis(*standard(x))))
+    if curved and low > 0 and is_geometric(x) and not is_small_count(x):
+        found.append((BELL, Axis(*standard(np.log(x)), logarithmic=True)))
     if not curved and EXPONENTIAL in kinds:
         found = [(kind, detail) for kind, detail in found if kind != SHIFTED]
     return [Factor(kind, index, detail) for kind, detail in found if kind in kinds]
@@ -103,6 +117,15 @@ def is_curved(x: Floats) -> bool:
 def is_small_count(x: Floats) -> bool:
     """Whether a positive column is a count that the next table may have at zero."""
     return bool(x.min() <= 2 and (x == np.round(x)).all())
+
+
+def fragility(kind: int, x: Any) -> tuple[int, int]:
+    """How easily a new row breaks a factor of this column, from 0 to 2, and the sign of value that it takes."""
+    if kind in (POWER, LOGARITHM, ARRHENIUS):
+        return nearness_to_zero(x), -(kind == POWER)
+    if kind == EXPONENTIAL and is_curved(x) and (tail := long_tail(x)):
+        return 2, tail
+    return 0, 0
 
 
 def nearness_to_zero(x: Floats) -> int:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewterms.kernels.layout import NONE, Floats
+from fewterms.kernels.layout import NONE, Floats, Records
 from fewterms.model.data import Data
 from fewterms.search import factors as kinds
-from fewterms.search.factors import KINDS, Factor, factors_of, is_curved, long_tail, moments, nearness_to_zero, standard
+from fewterms.search.factors import KINDS, Factor, factors_of, fragility, moments, standard
 
 GLIMPSE = 16_384
 MOST_FEATURES = 100_000
@@ -105,31 +105,14 @@ class Features:
             yield values
 
     def _describe(self, index: int, factor: Factor, x: Any) -> None:
-        kind, name, record = KINDS[factor.kind], self.names[factor.column], self.table[index : index + 1]
-        record[["kind", "column", "family"]] = factor.kind, factor.column, index
-        record[["row", "gate", "partner", "low", "high", "scale"]] = NONE, NONE, NONE, -np.inf, np.inf, 1.0
-        record[["odds", "surcharge"]] = kind.odds, kind.surcharge
-        sibling = index > 0 and self.factors[index - 1][:2] == factor[:2]
-        if sibling and factor.kind != kinds.RATIO:
-            record["family"] = self.table[index - 1]["family"]
-        if kind.exponent is not None:
-            values = kind.exponent(x, factor.detail)
-            mean, scale = (0.0, 1.0) if factor.kind == kinds.BELL else standard(values[x > 0] if kind.gate else values)
-            record[["row", "scale"]] = len(self.rows), scale
-            self.rows.append(Row(name, kind.exponent, factor.detail, mean, scale))
-        if kind.gate is not None:
-            if not (sibling and factor.kind == kinds.WHOLE):
-                size = math.hypot(*moments(np.asarray(kind.gate(x, factor.detail), dtype=float)))
-                self.rows.append(Row(name, kind.gate, factor.detail, 0.0, size or 1.0))
-            record[["gate", "times"]] = len(self.rows) - 1, factor.detail if factor.kind == kinds.WHOLE else 1
-        if factor.kind in (kinds.POWER, kinds.LOGARITHM, kinds.ARRHENIUS):
-            record[["fragile", "danger"]] = nearness_to_zero(x), -(factor.kind == kinds.POWER)
-        elif factor.kind == kinds.EXPONENTIAL and is_curved(x) and (tail := long_tail(x)):
-            record[["fragile", "danger"]] = 2, tail
-        if factor.kind == kinds.LOGARITHM:
-            record["family"] = index - 1  # it stands for a power, so it does not join one
+        kind, record = KINDS[factor.kind], self.table[index : index + 1]
+        record[["kind", "column", "odds", "surcharge"]] = factor.kind, factor.column, kind.odds, kind.surcharge
+        record[["row", "gate", "scale", "low", "high"]] = NONE, NONE, 1.0, -np.inf, np.inf
+        record[["family", "partner"]] = self._relatives(index, factor)
+        record[["fragile", "danger"]] = fragility(factor.kind, x)
+        self._add_rows(record, factor, x, shared=factor.kind == kinds.WHOLE and record["family"] != index)
         if factor.kind == kinds.BELL:
-            record[["partner", "high"]] = index - 1, -FLATTEST_BELL
+            record["high"] = -FLATTEST_BELL
         elif factor.kind == kinds.ARRHENIUS and x.max() > 10 * x.min():
             record["high"] = 0  # over such a range, growth towards zero would be a wall just past the data
         elif factor.kind == kinds.POWER_AT_ZERO:
@@ -139,6 +122,34 @@ class Features:
             record[["odds", "surcharge", "signed"]] = kind.odds / 2**rarity, rarity, factor.detail % 2 and x.min() < 0
         elif factor.kind == kinds.LOGARITHM:
             record["signed"] = True
+
+    def _relatives(self, index: int, factor: Factor) -> tuple[int, int]:
+        """A factor's family and its partner, both among the earlier factors of its column."""
+
+        def earlier(kind: int) -> int:
+            return next(i for i in range(index, -1, -1) if self.factors[i].kind == kind)
+
+        if factor.kind == kinds.BELL:
+            return index, earlier(kinds.POWER if factor.detail.logarithmic else kinds.EXPONENTIAL)
+        if factor.kind == kinds.LOGARITHM:
+            return earlier(kinds.POWER), NONE  # it stands for a power, so it does not join one
+        if factor.kind != kinds.RATIO and index > 0 and self.factors[index - 1][:2] == factor[:2]:
+            return self.table[index - 1]["family"], NONE
+        return index, NONE
+
+    def _add_rows(self, record: Records, factor: Factor, x: Any, shared: bool) -> None:
+        """The feature rows of a factor's exponent and gate. A `shared` gate is the last one made."""
+        kind, name = KINDS[factor.kind], self.names[factor.column]
+        if kind.exponent is not None:
+            values = kind.exponent(x, factor.detail)
+            mean, scale = (0.0, 1.0) if factor.kind == kinds.BELL else standard(values[x > 0] if kind.gate else values)
+            record[["row", "scale"]] = len(self.rows), scale
+            self.rows.append(Row(name, kind.exponent, factor.detail, mean, scale))
+        if kind.gate is not None:
+            if not shared:
+                size = math.hypot(*moments(np.asarray(kind.gate(x, factor.detail), dtype=float)))
+                self.rows.append(Row(name, kind.gate, factor.detail, 0.0, size or 1.0))
+            record[["gate", "times"]] = len(self.rows) - 1, factor.detail if factor.kind == kinds.WHOLE else 1
 
 
 def _glimpse(x: Any) -> Any:

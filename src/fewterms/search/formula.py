@@ -21,6 +21,7 @@ LARGE_POWER, LARGE_EXPONENTIAL, LARGE_ARRHENIUS = math.log(1e12), math.log(1e4),
 NARROW, PLAIN = 0.5, 6  # ... though a power only if log(x) varies by less than this and it is no plain one,
 CROWDED = 400.0  # or if the unit's factors together come near the limits of a float
 FAR_CENTRE = 12.0  # a bell whose peak is more than exp(this) times its size on the data is written by its slope
+FAR_LOG_CENTRE = 6.0  # and so is one in log(x) that peaks this many standard deviations away
 WRITABLE = 708.0  # the logarithm of the largest coefficient, and minus that of the smallest
 
 
@@ -83,6 +84,8 @@ class _Term:
             kind, column, detail = features.factors[feature]
             name = features.names[column]
             self.log_size -= slot.times * math.log(features.rows[slot.gate].scale) if slot.times else 0.0
+            if feature in placed:
+                continue
             if kind in kinds.REAL_POWERS:
                 yield self._power(slot, shift=detail)
             elif kind == kinds.WHOLE:
@@ -92,10 +95,10 @@ class _Term:
             elif kind == kinds.ARRHENIUS:
                 yield self._arrhenius(slot)
             elif kind == kinds.BELL:
-                yield from self._bell(slot, self.slots[feature - 1])
+                yield from self._bell(slot, self.slots[features.table["partner"][feature]], detail.logarithmic)
             elif kind == kinds.RADIUS:
                 yield self._radial(slot)
-            elif feature not in placed:
+            else:
                 yield self._exponential(slot)
 
     def _symbol(self, letter: str, role: str, column: str, value: float, *rest: bool | float | None) -> Symbol:
@@ -159,18 +162,30 @@ class _Term:
         self.log_size += rate / reference
         return call("exp", symbol * (1 / x - 1 / Number(reference)))
 
-    def _bell(self, slot: Slot, partner: Slot) -> Iterator[Expression]:
-        """``exp(a*z + q*z**2)`` is a bell of centre ``-a / 2q`` and width ``1 / sqrt(-q)``."""
+    def _bell(self, slot: Slot, partner: Slot, logarithmic: bool) -> Iterator[Expression]:
+        """``exp(a*z + q*z**2)`` is a bell of centre ``-a / 2q`` and width ``1 / sqrt(-q)``; z is from x or log(x)."""
         row, a, q = self.features.rows[partner.row], partner.value, slot.value
-        if -q * (a / (2 * q) + partner.centre) ** 2 > FAR_CENTRE:
-            reference = _reference(row.mean + partner.centre * row.scale, row.scale)
-            z = (reference - row.mean) / row.scale
-            distance: Expression = Column(row.name) - reference
+        x, centre = Column(row.name), -a / (2 * q)
+        if -q * (centre - partner.centre) ** 2 > FAR_CENTRE or (logarithmic and abs(centre) > FAR_LOG_CENTRE):
+            middle = row.mean + partner.centre * row.scale
+            reference = kinds.round_number(math.exp(middle)) if logarithmic else _reference(middle, row.scale)
+            z = ((math.log(reference) if logarithmic else reference) - row.mean) / row.scale
+            distance, rate = call("log", x / reference) if logarithmic else x - reference, (a + 2 * q * z) / row.scale
             self.log_size += a * z + q * z * z
-            yield call("exp", self._symbol("a", "rate of", row.name, (a + 2 * q * z) / row.scale) * distance)
+            if logarithmic:
+                yield (x / reference) ** self._symbol("w", "exponent of", row.name, rate)
+            else:
+                yield call("exp", self._symbol("a", "rate of", row.name, rate) * distance)
+        elif logarithmic:
+            self.log_size -= q * centre**2
+            peak = math.exp(row.mean + centre * row.scale)
+            distance = call("log", x / self._symbol("m", "peak of", row.name, peak))
         else:
             distance = self._from_centre(partner, q)
-        yield call("exp", -((distance / self._symbol("s", "width of", row.name, row.scale / math.sqrt(-q))) ** 2))
+        width = self._symbol(
+            "t" if logarithmic else "s", "width of" + " the log of" * logarithmic, row.name, row.scale / math.sqrt(-q)
+        )
+        yield call("exp", -((distance / width) ** 2))
 
     def _radial(self, slot: Slot) -> Expression:
         axes = [self.slots[axis] for axis in self.features.axes]

@@ -13,24 +13,27 @@ import numpy as np
 from fewterms.kernels.layout import HEAD, IDENTITY
 from fewterms.search.archive import Archive, Candidate
 from fewterms.search.clock import Clock
+from fewterms.search.consensus import consensus
 from fewterms.search.guide import guided
 from fewterms.search.moves import SIMPLIFYING
 from fewterms.search.refine import Refiner
 from fewterms.search.relink import refit, relinked
 from fewterms.search.space import Space
-from fewterms.search.workshop import Workshop
+from fewterms.search.workshop import BATCH, Workshop
 
 LEADERS, SCOUTS = 12, 24  # parents in one generation
 GENERATION_WORK = 200_000  # nanoseconds of Python for each
 GAIN = 3.0  # a smaller fall of the criterion is no progress
 PATIENCE, PATIENCE_IF_EXACT = 0.7, 0.1  # the share of the budget that may pass without progress
 GUIDES = 40  # how often in a budget the proposals are aimed afresh
+POLLS = 0.25, 0.6  # the shares of a budget at which the consensus is taken
+POLL_ITERATIONS, SMALL = 3, 12  # of refinement after it; so few parameters are quick to refine, and scouts need them
 FIRST_RELINK, RELINK_GROWTH = 0.004, 2.0  # a share of the budget, and how the work grows from one to the next
-SCOUTING, SCOUTING_FOR_A_LAW = 0.25, 1.5  # the scouts' work, beside the leaders'
+SCOUTING, SCOUTING_FOR_A_LAW = 0.12, 1.5  # the scouts' work, beside the leaders'
 SHORT, NEARLY_EXACT = 16, 1e-5  # a best formula with so few parameters, or so small a share of the loss, hints at a law
 SCOUTS_LAWLIKE = 0.5  # the share of their trial units that are products of whole powers
 # Early leaders are picked as if each parameter cost this much less. They grow past local optima, and are pruned later.
-REBATE, REBATE_ENDS, REBATE_ROWS = 20.0, 0.7, 300  # it ends at this share of the budget, and is less on fewer rows
+REBATE, REBATE_ENDS, REBATE_ROWS = 20.0, 0.9, 300  # it ends at this share of the budget, and is less on fewer rows
 
 
 class Island:
@@ -48,7 +51,7 @@ class Island:
     def evolve(self, refiner: Refiner, workshop: Workshop, budget: float, clock: Clock) -> None:
         """Spend up to `budget` nanoseconds of work, and less if the best formula stops improving."""
         start, record, improved, owed = workshop.work, math.inf, 0, 0.0
-        next_guide, next_relink = 0.0, FIRST_RELINK * budget
+        next_guide, next_relink, polls = 0.0, FIRST_RELINK * budget, [share * budget for share in POLLS]
         while (spent := workshop.work - start) < budget and not self.space.is_empty() and not clock.is_up():
             best = self.archive.best
             if best.criterion < record - GAIN:
@@ -59,7 +62,11 @@ class Island:
                 next_guide = spent + budget / GUIDES
                 self.space = guided(self.space, self.archive, refiner.sample, self.rng)
                 clock.tell(spent / budget, f"best so far: {best.size} parameters")
-            if spent >= next_relink:
+            if polls and spent >= polls[0]:
+                self.poll(refiner, workshop)
+                record += self.archive.best.criterion - best.criterion
+                del polls[0]
+            elif spent >= next_relink:
                 self._relink(refiner, workshop)
                 next_relink = max(workshop.work - start, 0.01 * budget) * RELINK_GROWTH
             elif owed > 0:
@@ -71,6 +78,17 @@ class Island:
                 rebate = REBATE * max(0.0, 1 - spent / budget / REBATE_ENDS) * min(1.0, self.space.rows / REBATE_ROWS)
                 work = self._breed(self.archive.leaders(LEADERS, self.rng, rebate), self.space, refiner, workshop)
                 owed += work * (SCOUTING_FOR_A_LAW if hint else SCOUTING)
+
+    def poll(self, refiner: Refiner, workshop: Workshop) -> None:
+        """Aim the probes at the consensus, and score afresh the formulas that feel them and are worth keeping."""
+        ranked, front = self.archive.ranked(), {id(one) for one in self.archive.front()}
+        worthy = [one for k, one in enumerate(ranked) if k < BATCH or one.size <= SMALL or id(one) in front]
+        aim, archive = consensus(self.archive, refiner.sample), Archive(self.space.max_parameters)
+        archive.extend(one for one in ranked if not one.head["caution"])
+        refiner.follow(aim)
+        job = partial(refiner.finish, space=self.space, rules=refiner.rules._replace(iterations=POLL_ITERATIONS))
+        archive.extend(workshop.run(job, [one for one in worthy if one.head["caution"]]))
+        self.archive = archive
 
     def simplify(self, refiner: Refiner, workshop: Workshop, clock: Clock) -> None:
         """Drop and snap what the best formula does not need, until two generations in a row do not help."""

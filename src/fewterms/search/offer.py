@@ -101,8 +101,12 @@ def _append_factor(head: Record, slots: Records, unit: int, feature: int, space:
     partner = space.features[feature].partner
     if space.features[feature].odds == 0 or _find(head, slots, unit, feature, space) != NONE:
         return False
-    if partner != NONE and _find(head, slots, unit, partner, space) == NONE:
-        _append(head, slots, partner, space)
+    if partner != NONE:
+        place = _find(head, slots, unit, partner, space)
+        if place == NONE:
+            _append(head, slots, partner, space)
+        elif slots[place].feature != partner:
+            return False
     _append(head, slots, feature, space)
     return True
 

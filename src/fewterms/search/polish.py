@@ -12,7 +12,7 @@ from fewterms.search.archive import Candidate
 from fewterms.search.clock import Clock
 from fewterms.search.refine import Refiner
 from fewterms.search.run import Search
-from fewterms.search.sample import scaled_threshold
+from fewterms.search.sample import scaled_loss
 from fewterms.search.space import Space
 from fewterms.search.workshop import Workshop
 
@@ -44,15 +44,13 @@ def on_all_rows(batch: Batch, search: Search, clock: Clock) -> list[Candidate]:
     wanted = np.setdiff1d(np.union1d(slots["row"], slots["gate"]), [NONE])
     for field in ("row", "gate"):
         slots[field] = np.where(slots[field] == NONE, NONE, np.searchsorted(wanted, slots[field]))
-    mean = 1.0 if data.weights is None else data.weights.mean()
-    threshold = scaled_threshold(loss, scale)
+    mean, loss = data.mean_weight, scaled_loss(loss, scale)
 
     def chunks() -> Iterator[Rows]:
         for start in range(0, len(data), CHUNK_ROWS):
             part = data.take(slice(start, start + CHUNK_ROWS))
-            weight = np.ones(len(part)) if part.weights is None else part.weights / mean
             values = features.values(part.columns, wanted)
-            yield new_rows(values, max(1, len(wanted)), loss.scale(part.y / scale), weight, loss.log, threshold)
+            yield new_rows(values, max(1, len(wanted)), loss.scale(part.y / scale), part.relative_weights(mean), loss)
 
     rules = refiner.rules._replace(rows=float(len(data)), iterations=FULL_ITERATIONS)
     head["iteration"], head["damping"], head["bar"], head["best_loss"] = 0, 1e-4, np.inf, 0.0

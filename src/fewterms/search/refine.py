@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from fewterms.kernels.devices import backend, place
-from fewterms.kernels.layout import ACTIVE, DONE, FAILED, Batch, Floats, Rows
+from fewterms.kernels.layout import ACTIVE, DONE, FAILED, Batch, Floats, Records, Rows
 from fewterms.kernels.newton import Rules, advance, invert
 from fewterms.search.archive import Candidate
+from fewterms.search.consensus import Consensus
 from fewterms.search.edit import edit
 from fewterms.search.offer import offer
 from fewterms.search.sample import Sample
-from fewterms.search.settle import settle
+from fewterms.search.settle import MANY_ROWS, settle
 from fewterms.search.space import Space
 
 PRECISION = 1e-11  # errors below this share of the target are rounding, and earn no more terms
@@ -26,7 +27,8 @@ ITERATIONS, TOLERANCE, FIRST_DAMPING = 20, 0.3, 0.01
 COEFFICIENT_SD, EXPONENT_SD = 2.0, 1.0  # of the priors; the first in standard deviations of the target
 SWING_CHARGE = 11.0  # on the log of the probes' mean variance
 # On the probes' mean stray, times a formula's caution. A pull in refinement costs less accuracy than a charge after it.
-TETHER, STRAY_CHARGE = 0.4, 0.08
+TETHER, STRAY_CHARGE = 0.5, 0.04
+WILD_CHARGE = 2.0  # on the log of their mean wildness. It goes by the root of the caution, to reach short formulas too
 
 
 class Refiner:
@@ -34,9 +36,10 @@ class Refiner:
 
     def __init__(self, sample: Sample, device: str) -> None:
         self.sample, self.device = sample, device
-        self.whole, self.probes = place(sample.whole, device), place(sample.probes, device)
+        self.whole = place(sample.whole, device)
+        self.follow(Consensus(sample.probes.target, sample.probes.weight))
         self.folds = [place(fold, device) for fold in sample.folds]
-        linear = not sample.whole.log and sample.whole.threshold == np.inf
+        linear = not sample.whole.log and not sample.whole.penalty
         floor, spread = sample.rows * PRECISION**2, math.sqrt(sample.variance) or 1.0
         self.rules = Rules(sample.rows, floor, COEFFICIENT_SD * spread, EXPONENT_SD, linear, ITERATIONS, TOLERANCE)
         self.null = math.log(sample.rows * sample.variance + floor)
@@ -48,6 +51,10 @@ class Refiner:
     @property
     def backend(self) -> ModuleType:
         return backend(self.device)
+
+    def follow(self, consensus: Consensus) -> None:
+        """Give the probes new targets. Candidates that were scored before need scoring again."""
+        self.consensus, self.probes = consensus, place(self.sample.probes._replace(**consensus._asdict()), self.device)
 
     def breed(self, batch: Batch, space: Space, bars: Floats) -> list[Candidate]:
         """Children of the parents in the batch, if they come near the bars of their link and size."""
@@ -98,12 +105,10 @@ class Refiner:
             self.backend.normal_equations(self.probes, batch, False)
 
     def _criteria(self, batch: Batch, kept: Any, rules: Rules) -> list[float]:
-        heads, probes = batch.heads, self.probes.target.size
+        heads = batch.heads
         invert(batch, rules)
         self.backend.scores(self.probes, batch)
-        heads["risk"] = (
-            SWING_CHARGE * np.log1p(heads["swing"] / probes) + STRAY_CHARGE * heads["caution"] * heads["stray"] / probes
-        )
+        heads["risk"] = self._risks(heads)
         self.backend.scores(self.whole, batch)
         heads["fitted_loss"] = heads["loss"]
         heads["standing"] = heads["spare"] * (heads["objective"] / rules.rows - self.null) + heads["cost"]
@@ -111,6 +116,15 @@ class Refiner:
         own = heads[kept]
         held_out = np.maximum(own["held_out"], self._held_out_in_folds(batch, kept)) if self.folds else own["held_out"]
         return (own["spare"] * (np.log(held_out + rules.floor) - self.null) + own["cost"] + own["risk"]).tolist()
+
+    def _risks(self, heads: Records) -> Floats:
+        swing, stray, wild = (heads[name] / self.probes.target.size for name in ("swing", "stray", "wild"))
+        caution, most = heads["caution"], min(self.rules.rows, MANY_ROWS)
+        return (
+            SWING_CHARGE * np.log1p(swing)
+            + STRAY_CHARGE * caution * stray
+            + WILD_CHARGE * np.sqrt(caution * most) * np.log1p(wild)
+        )
 
     @np.errstate(all="ignore")  # a candidate whose sums overflow gets no finite score, and is dropped
     def _held_out_in_folds(self, batch: Batch, kept: Any) -> Floats:

@@ -68,4 +68,4 @@ def _anchored(rows: Rows, link: int) -> Rows:
     with np.errstate(all="ignore"):
         s = y ** (1 / power) if power else np.log(y)
         slope = 1.0 if link == IDENTITY else abs(power) * y / s if power else y
-    return Rows(rows.features, s, rows.weight * usable * slope / (y if rows.log else 1.0), False, np.inf)
+    return Rows(rows.features, s, rows.weight * usable * slope / (y if rows.log else 1.0), False)

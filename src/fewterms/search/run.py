@@ -1,5 +1,6 @@
 """A whole search under one loss: stages of rows and, in each, rounds of islands."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from fewterms.model.data import Data
 from fewterms.search import stages
 from fewterms.search.archive import Candidate, constant
 from fewterms.search.clock import Clock
+from fewterms.search.consensus import Consensus
 from fewterms.search.features import Features
 from fewterms.search.formula import to_model
 from fewterms.search.island import Island
@@ -22,7 +24,7 @@ from fewterms.search.space import links_of, space_of
 from fewterms.search.workshop import Workshop
 
 # Nanoseconds of work for one unit of effort: about a second on 2,000 rows.
-BASE_WORK, WORK_PER_ROW = 1.55e8, 3.9e5
+BASE_WORK, WORK_PER_ROW = 1.2e8, 3.2e5
 LATER_STAGES, RADIAL_UNITS = 0.5, 3.0  # factors on that: the first start from a formula, the others are many numbers
 ROUND = 2.0  # the effort that an island spends before it reports
 MOST_ISLANDS = 32
@@ -39,6 +41,7 @@ class State(NamedTuple):
     stage: int
     effort: float  # spent in this stage
     candidates: list[Candidate]  # the best first
+    consensus: Consensus  # by which they were scored
 
 
 class Search:
@@ -48,12 +51,12 @@ class Search:
         self.data, self.loss, self.settings = data, loss, settings
         self.features, self.scale = Features(data, settings.kinds), target_scale(data, loss)
         self.sizes = stages.sizes(data, settings.effort)
-        stage, self.effort, candidates = state or State(0, 0.0, [])
-        self._enter(min(stage, len(self.sizes) - 1), candidates)
+        stage, self.effort, candidates, consensus = state or (0, 0.0, [], None)
+        self._enter(min(stage, len(self.sizes) - 1), candidates, consensus)
 
     @property
     def state(self) -> State:
-        return State(self.stage, self.effort, self.island.archive.ranked())
+        return State(self.stage, self.effort, self.island.archive.ranked(), self.refiner.consensus)
 
     def run(self, clock: Clock, save: Callable[[State], None] = lambda state: None, share: float = 1.0) -> None:
         """Spend the effort, within this share of the clock's time, and `save` after each round."""
@@ -88,12 +91,14 @@ class Search:
         """Whether the time after the present stage's share would pay for entering this one, using it and finishing."""
         return clock.seconds * (1 - (self.stage + 2) / (len(self.sizes) + 1)) > 1.5 * self._finishing(stage)
 
-    def _enter(self, stage: int, candidates: Sequence[Candidate]) -> None:
+    def _enter(self, stage: int, candidates: Sequence[Candidate], consensus: Consensus | None = None) -> None:
         """Take the rows of a stage, and score on them what has been found so far."""
         data, size, settings = self.data, self.sizes[stage], self.settings
         rows = stages.aimed(data, size, self.model(candidates[0]), self.loss) if stage else stages.uniform(data, size)
         sample = Sample(rows, self.features, self.loss, self.scale)
         refiner = Refiner(sample, settings.device if size >= min(GPU_ROWS, self.sizes[-1]) else "cpu")
+        if consensus is not None and consensus.target.shape == sample.probes.target.shape:
+            refiner.follow(consensus)
         island = Island(space_of(self.features, sample, settings), links_of(sample, settings), (settings.seed, stage))
         with _workshop(island, refiner, settings.threads) as workshop:
             island.admit([constant(), *candidates], refiner, workshop)
@@ -114,16 +119,23 @@ class Search:
         islands = [Island(home.space, home.links, seed) for seed in seeds]
         for island in islands:
             island.archive = home.archive.copy()
-        task, threads = delayed(_evolved), max(1, settings.threads // count)
+        task, threads = delayed(_evolved_apart), max(1, settings.threads // count)
         with clock.interruptible():  # islands on threads have then evolved in place
             islands = parallel(task(island, self.refiner, threads, effort * unit, clock) for island in islands)
         for island in islands:
             home.archive.extend(island.archive)
+        with self.workshop() as workshop:
+            home.poll(self.refiner, workshop)
         return count * effort
 
 
 def _workshop(island: Island, refiner: Refiner, threads: int) -> Workshop:
     return Workshop(island.space, threads if refiner.device == "cpu" else 1)  # a GPU takes the batch whole
+
+
+def _evolved_apart(island: Island, refiner: Refiner, threads: int, budget: float, clock: Clock) -> Island:
+    """Each of several islands follows a consensus of its own."""
+    return _evolved(island, copy.copy(refiner), threads, budget, clock)
 
 
 def _evolved(island: Island, refiner: Refiner, threads: int, budget: float, clock: Clock) -> Island:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from fewterms.search.probes import probes_of
 FOLDS = 12  # groups are held out in this many parts
 CLASS_VALUES, CLASS_ROWS = 4, 10  # columns of so few values, with so many rows of each combination, make classes
 LIGHTEST = 1e-100  # of the greatest weight: a row still has to weigh something to have a mean
-TAME = 2.0  # a probe strays once it is this many of the target's standard deviations from its row
+TAME = 12.0  # in the target's standard deviations: how far a probe may be from its row, and how large a term
 
 
 def target_scale(data: Data, loss: Loss) -> float:
@@ -25,8 +26,10 @@ def target_scale(data: Data, loss: Loss) -> float:
     return float(np.exp(np.log(data.y).mean())) if loss.log else math.hypot(*moments(data.y)) or 1.0
 
 
-def scaled_threshold(loss: Loss, scale: float) -> float:
-    return np.inf if loss.threshold is None else loss.threshold / (1.0 if loss.log else scale)
+def scaled_loss(loss: Loss, scale: float, repeats: float = 1.0) -> Loss:
+    """The loss of ``y / scale``, where this many rows are worth one."""
+    unit = (1.0 if loss.log else scale) * math.sqrt(repeats)
+    return replace(loss, threshold=loss.threshold and loss.threshold / unit)
 
 
 class Sample:
@@ -44,7 +47,7 @@ class Sample:
         if groups is not None and _is_same_partition(groups, repeats, first):
             groups, classes = None, False  # merged repeats are judged more sharply than groups, with no scatter within
         if groups is None and len(first) < len(data) and not classes:
-            if loss.huber:  # a mean would hide a wild value among its repeats
+            if loss.robust:  # a mean would hide a wild value among its repeats
                 groups = repeats
             else:
                 total = np.bincount(repeats, weight)
@@ -57,19 +60,20 @@ class Sample:
         # A formula needs fewer parameters than distinct rows, but each class may have its own mean.
         self.most_parameters = max(1, len(first) - (not classes))
         self.variance = float(np.average((target - np.average(target, weights=weight)) ** 2, weights=weight))
-        weight, threshold = weight * (self.rows / weight.sum()), scaled_threshold(loss, scale) / math.sqrt(least)
+        weight, loss = weight * (self.rows / weight.sum()), scaled_loss(loss, scale, least)
 
         def laid_out(rows: Any) -> Rows:
             chosen = {name: values[rows] for name, values in columns.items()}
-            return new_rows(features.values(chosen), features.count, target[rows], weight[rows], loss.log, threshold)
+            return new_rows(features.values(chosen), features.count, target[rows], weight[rows], loss)
 
         rng = np.random.default_rng(0)  # a formula's score depends on the data alone, so that a search can resume
         self.whole = laid_out(slice(None))
         self.folds = [] if groups is None else [laid_out(rows) for rows in _folds(groups, rng)]
         probes, near = probes_of(columns, len(target), rng)
-        pull = np.full(len(near), 1 / (TAME**2 * self.variance + 1e-20))
+        spread = math.sqrt(self.variance) + 1e-10
         finite = map(np.nan_to_num, features.values(probes))  # in a matrix product, even 0 times infinity would spread
-        self.probes = new_rows(finite, features.count, target[near], pull, loss.log, np.inf)._replace(probes=True)
+        laid = new_rows(finite, features.count, target[near], np.full(len(near), (TAME * spread) ** -2), Loss(loss.log))
+        self.probes = laid._replace(probes=True, tame=TAME * spread)
 
 
 def _is_same_partition(groups: Any, repeats: Any, first: Any) -> bool:

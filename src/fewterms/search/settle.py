@@ -6,7 +6,7 @@ import numpy as np
 
 from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
-from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
+from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, Batch, Record, Records
 from fewterms.search.space import Space
 from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to
 
@@ -18,10 +18,13 @@ FULL_PRICE, BULK_RATE = 125.0, 0.3  # past this sum of charges a formula is an a
 # Each part of a formula spends rows, which charges it by the log of the signal-to-noise ratio. That keeps a law clean.
 # Past so many rows the formula is an approximation, and only a table of few rows goes on charging.
 ROWS_A_PART, MOST_ROWS_SPENT, FEW_ROWS = 1.5, 22.0, 30.0
-# Complexity counts units and free numbers, a power's exponent for less. Between these two, caution grows from none
-# to one for each row. The more rows past MANY_ROWS, the less a new one will be beyond them, so then it falls again.
-POWER_COMPLEXITY, LAWLIKE_COMPLEXITY, FULL_COMPLEXITY, MANY_ROWS = 0.2, 2.5, 10.5, 3000.0
-FRAGILE_CHARGE, POLE_CHARGE = 0.06, 0.12  # times the caution: about the share of the loss that such a part must save
+# Complexity counts 1 for a link, a unit or a free number, but for these: a unit with nothing free, a unit with a
+# power beyond STEEP, and a free exponent.
+PLAIN_UNIT, STEEP_UNIT, STEEP, FREE_POWER = 0.4, 1.6, 2.0, 0.2
+# Over this span of complexity, caution grows from none to one for each row. The more rows past MANY_ROWS, the less a
+# new one will be beyond them, so then it falls again.
+LAWLIKE_COMPLEXITY, CAUTION_SPAN, MANY_ROWS = 2.5, 8.0, 3000.0
+FRAGILE_CHARGES = 0.06, 0.1  # times the caution: about the share of the loss that such a factor must save, by degree
 BRINK_CHARGE, BRINK_ROWS = 8.0, 200.0  # even in a simple formula, for a very fragile factor; less on fewer rows
 
 
@@ -58,7 +61,7 @@ def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
 @inner
 def _price(head: Record, slots: Records, space: Space) -> None:
     head.parameters = head.columns = inputs = fragile = brink = 0
-    head.cost, complexity = 0.0, float(head.units)
+    head.cost = 0.0
     for j in range(head.count):
         slot = slots[j]
         head.parameters += is_number(slot, space)
@@ -67,7 +70,6 @@ def _price(head: Record, slots: Records, space: Space) -> None:
         if slot.feature != NONE:
             record = space.features[slot.feature]
             inputs += _is_first_of_column(slots, j, space)
-            complexity += slot.fitted * (POWER_COMPLEXITY if is_power(record) else 1.0)
             danger = record.fragile * (slot.value * record.danger >= 0)
             for i in range(j + 1, end_of(slots, head.count, j)):
                 danger *= space.features[slots[i].feature].partner != slot.feature  # a bell tames it
@@ -76,15 +78,33 @@ def _price(head: Record, slots: Records, space: Space) -> None:
     n, size = space.rows, head.count - 1
     used = (head.columns - 1 + size) / 2  # a held exponent or a gate counts half
     head.spare = max(n - max(used * min(1.0, FEW_ROWS / n), min(ROWS_A_PART * used, MOST_ROWS_SPENT, n / 6)), 0.5)
-    caution = min(max(complexity - LAWLIKE_COMPLEXITY, 0) / (FULL_COMPLEXITY - LAWLIKE_COMPLEXITY), 1)
+    caution = min(max(_complexity(head, slots, space) - LAWLIKE_COMPLEXITY, 0) / CAUTION_SPAN, 1)
     head.caution = caution * min(n, MANY_ROWS * math.sqrt(MANY_ROWS / n))
     head.cost += space.input_charges[inputs] + size * (size + 1) / max(n - size - 1, 0.5)  # half of AICc's correction
-    head.cost += head.caution * (FRAGILE_CHARGE * fragile + POLE_CHARGE * (EXP < head.link < SQUARE))
+    head.cost += head.caution * (FRAGILE_CHARGES[0] * fragile + FRAGILE_CHARGES[1] * brink)
     head.cost += BRINK_CHARGE * min(1.0, n / BRINK_ROWS) * brink
     if head.link != IDENTITY:  # a power of one unit is one unit, so under such a link it is only a step to a sum
         head.cost += LINK_CHARGE * (head.count if head.units == 1 else 1)
     if head.terms == 0 and not space.intercept:
         head.cost += NEVER  # only a place to start from
+
+
+@inner
+def _complexity(head: Record, slots: Records, space: Space) -> float:
+    """How far a formula is from a physical law, which has few terms, each a product of low powers."""
+    complexity, start = 1.0 * (head.link != IDENTITY), 0
+    while start < head.count:
+        unit, end = PLAIN_UNIT, end_of(slots, head.count, start)
+        for j in range(start + 1, end):
+            record = space.features[slots[j].feature]
+            if slots[j].fitted:
+                complexity += FREE_POWER if is_power(record) else 1.0
+            if is_power(record) and abs(slots[j].value) > (STEEP + 1e-9) * record.scale:
+                unit = STEEP_UNIT
+            elif slots[j].fitted:
+                unit = max(unit, 1.0)
+        complexity, start = complexity + unit, end
+    return complexity
 
 
 @inner
@@ -123,6 +143,7 @@ def _bound(head: Record, unit: Records, space: Space, round_exponents: bool) -> 
         partnered = record.partner == NONE
         for i in range(1, len(unit)):
             partnered |= unit[i].feature == record.partner
+            unit[i].held &= unit[i].feature != record.partner  # it places a bell, and is not written as a power
         sound &= partnered
     lead.low = LEAST_POSITIVE if positive else 0.0 if monotone > 0 and sign > 0 else -math.inf
     lead.high = 0.0 if monotone > 0 and sign < 0 else math.inf

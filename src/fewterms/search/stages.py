@@ -52,7 +52,7 @@ def _losses(data: Data, model: Model, loss: Loss) -> Floats:
     """About each row's loss, on a scale that does not overflow."""
     scale = 1.0 if loss.log else np.abs(data.y).max() or 1.0
     errors = np.abs(loss.scale(data.y) - loss.scale(model.evaluate(data.columns)[0])) / scale
-    errors *= np.minimum(errors, np.inf if loss.threshold is None else loss.threshold / scale)
+    errors = loss.row.value(errors, (loss.threshold or np.inf) / scale)
     return errors if data.weights is None else errors * (data.weights / data.weights.max())
 
 

@@ -7,6 +7,7 @@ from fewterms.classic.product_units.multistart import descend
 from fewterms.classic.product_units.networks import Networks
 from fewterms.datasets import f2
 from fewterms.kernels.layout import new_rows
+from fewterms.model import Loss
 
 RNG = np.random.default_rng(0)
 A, B = RNG.uniform(0.5, 2, (2, 700))
@@ -31,7 +32,7 @@ def descended(iterations):
     networks.nodes[:], networks.bias[1] = (1, 2), START[0]
     networks.coefficients[:, :2] = [[1, 0], START[[1, 4]]]
     networks.exponents[:, :2] = [[[0, 1], [0, 0]], [START[2:4], [0, START[5]]]]
-    descend(networks, new_rows(np.log([A, B]), 2, Y, WEIGHTS, False, np.inf), iterations)
+    descend(networks, new_rows(np.log([A, B]), 2, Y, WEIGHTS, Loss()), iterations)
     coefficients, exponents = networks.coefficients[1], networks.exponents[1]
     assert exponents[1, 0] == 0
     return np.r_[networks.bias[1], coefficients[0], exponents[0], coefficients[1], exponents[1, 1]]

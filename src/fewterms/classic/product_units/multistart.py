@@ -18,7 +18,7 @@ from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, DONE, IDENTITY, NONE, Batch, Records, Rows, new_batch, new_rows
 from fewterms.kernels.rowpass import normal_equations
 from fewterms.kernels.sweep import sweep
-from fewterms.model import Model
+from fewterms.model import Loss, Model
 from fewterms.model.data import Data
 
 METHOD = "multistart-product-units"
@@ -188,7 +188,7 @@ class MultistartProductUnitRegressor(ModelRegressor):
             return problem.constant(METHOD)
         ranges = Ranges(float(self.exponent_limit), float(self.coefficient_limit))
         networks = random_networks(np.random.default_rng(self._seed()), self.starts, self.max_terms, inputs, ranges)
-        rows = new_rows(problem.logs, inputs, problem.y, problem.shares, False, np.inf)
+        rows = new_rows(problem.logs, inputs, problem.y, problem.shares, Loss())
         step = max(1, BATCH_VALUES // weights**2)
         for first in range(0, self.starts, step):
             descend(networks.view(slice(first, first + step)), rows, self.iterations)
