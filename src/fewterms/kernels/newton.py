@@ -259,15 +259,15 @@ def solve(size: int, slots: Records, solver: Solver, normal: Floats) -> None:
 @inner
 def bounded_step(size: int, slots: Records, solver: Solver) -> None:
     """Read the swept parameters' steps into `solver.step`, pinning at its bound each that would cross one."""
-    matrix, step, a = solver.matrix, solver.step, 0
-    while a < size:
+    matrix, step, a, pins = solver.matrix, solver.step, 0, 0
+    while a < size and pins <= size:  # where rounding has left the matrix indefinite, pins could undo each other
         if is_swept(matrix, a):
             slot = slots[solver.slot[a]]
             step[a] = min(max(matrix[a, size], slot.low - slot.value), slot.high - slot.value)
             if step[a] != matrix[a, size]:
                 pin(matrix, size, a, step[a])
                 matrix[a, a] = abs(matrix[a, a])
-                a = -1
+                a, pins = -1, pins + 1
         a += 1
 
 

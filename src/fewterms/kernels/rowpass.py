@@ -32,7 +32,7 @@ from fewterms.kernels.products import add_gram, add_quadratic_forms
 MOST_LEVERAGE = 0.999  # a row that alone decides a parameter still gets a finite score
 WILDEST_SWING = 1000.0  # the most that one row's prediction variance counts, in noise variances
 FARTHEST = 1e12  # a square or a variance past this, or undefined, counts as this
-STRAY_POWER = 0.45  # a probe's loss grows as this power of its squared error: its target may well be wrong
+STRAY_POWER = 0.35  # a probe's loss grows as this power of its squared error: its target may well be wrong
 TAME_GROWTH = 25.0  # a term is not wild on a probe where it is at most this many times its size on the data
 OUTLIER_THRESHOLDS = 4.0  # past this, a robust loss stops growing in the score, or wild rows would drown it
 ERRORS, SLOPES, LEVERAGES = -3, -2, -1  # spare rows at the end of a block

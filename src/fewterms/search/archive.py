@@ -1,12 +1,13 @@
 """The best candidates so far, a few for each link and size, and the choice of parents among them."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fewterms.kernels.layout import HEAD, LINKS, NONE, SLOT, Record, Records
+from fewterms.kernels.arrays import Linearised, linearise
+from fewterms.kernels.layout import HEAD, LINKS, NONE, SLOT, Record, Records, Rows
 
 ELITES = 2  # of different structure, in each cell
 SLACK = 2.0  # a child whose standing is within this of an elite's is worth scoring
@@ -35,6 +36,16 @@ def constant() -> Candidate:
     heads["count"], slots["value"] = 1, 1.0
     slots[["feature", "row", "gate"]] = NONE
     return Candidate(np.inf, heads[0], slots)
+
+
+def evaluated(candidates: Sequence[Candidate], rows: Rows) -> Iterator[Linearised]:
+    """The errors of these formulas on some rows at a time, with their units as the only columns."""
+    heads = np.array([one.head for one in candidates])
+    slots = np.zeros((len(candidates), heads["count"].max()), SLOT)
+    for row, one in zip(slots, candidates, strict=True):
+        row[: len(one.slots)] = one.slots
+    slots["fitted"] = slots["feature"] == NONE
+    return linearise(rows, heads, slots)
 
 
 class Archive:

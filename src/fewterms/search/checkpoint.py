@@ -33,7 +33,7 @@ class Checkpoint(NamedTuple):
             "loss": np.array([self.loss.log, self.loss.penalty, self.loss.threshold or 0.0]),
             "outliers": np.array(self.outliers, np.int64),
             "progress": np.array([self.state.stage, self.state.effort]),
-            "consensus": np.array(self.state.consensus),
+            "consensus": np.array(self.state.consensus or []),
             "heads": np.array([one.head for one in candidates], HEAD),
             "slots": np.concatenate([one.slots for one in candidates], dtype=SLOT),
         }
@@ -58,7 +58,7 @@ def load(path: str | PathLike[str], expected: str) -> Checkpoint:
     parts = np.split(slots.astype(SLOT), heads["count"].cumsum()[:-1])
     candidates = [Candidate(np.inf, head, part) for head, part in zip(heads.astype(HEAD), parts, strict=True)]
     (log, penalty, threshold), (stage, effort) = loss.tolist(), progress.tolist()
-    state = State(int(stage), effort, candidates, Consensus(*consensus))
+    state = State(int(stage), effort, candidates, Consensus(*consensus) if len(consensus) else None)
     return Checkpoint(expected, Loss(bool(log), int(penalty), threshold or None), tuple(outliers.tolist()), state)
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from fewterms.kernels import arrays
 from fewterms.kernels.layout import NONE, SLOT, Floats, Records, Rows
-from fewterms.search.archive import Archive
+from fewterms.search.archive import Archive, evaluated
 from fewterms.search.sample import Sample
 from fewterms.search.space import Space
 
@@ -15,7 +14,7 @@ DECISIVE = 100.0  # a larger score test makes a column no more likely, or the fi
 
 def guided(space: Space, archive: Archive, sample: Sample, rng: np.random.Generator) -> Space:
     best, rows, others = archive.best, sample.whole, list(archive)
-    parts = list(arrays.linearise(rows, np.array([best.head]), best.slots[None]))
+    parts = list(evaluated([best], rows))
     residual = np.nan_to_num(np.concatenate([part.residual[0] for part in parts]))
     errors = (residual**2 + 1e-300 * rows.weight.ravel()).cumsum()
     space = space._replace(
@@ -24,8 +23,7 @@ def guided(space: Space, archive: Archive, sample: Sample, rng: np.random.Genera
     )
     if space.features["column"].max() < WIDE or space.radial == 1:
         return space
-    leads = np.flatnonzero((best.slots["feature"] == NONE)[best.slots["fitted"]])
-    units = np.concatenate([part.columns[0, leads] for part in parts], axis=1)
+    units = np.concatenate([part.columns[0] for part in parts], axis=1)
     blind = space.features["odds"]
     aimed = blind * _evidence(space.features, rows, np.vstack([units, rows.weight.ravel()]) * residual) ** 3
     return space._replace(odds=(blind / blind.sum() + aimed / (aimed.sum() or 1)).cumsum())

@@ -26,7 +26,8 @@ GENERATION_WORK = 200_000  # nanoseconds of Python for each
 GAIN = 3.0  # a smaller fall of the criterion is no progress
 PATIENCE, PATIENCE_IF_EXACT = 0.7, 0.1  # the share of the budget that may pass without progress
 GUIDES = 40  # how often in a budget the proposals are aimed afresh
-POLLS = 0.25, 0.6  # the shares of a budget at which the consensus is taken
+POLLS = 0.3, 0.6  # the shares of a budget at which the consensus is taken
+POLL_FOR_A_LAW = 0.75  # it waits for this if there may be a law: the way to one leads through wild formulas
 POLL_ITERATIONS, SMALL = 3, 12  # of refinement after it; so few parameters are quick to refine, and scouts need them
 FIRST_RELINK, RELINK_GROWTH = 0.004, 2.0  # a share of the budget, and how the work grows from one to the next
 SCOUTING, SCOUTING_FOR_A_LAW = 0.12, 1.5  # the scouts' work, beside the leaders'
@@ -51,7 +52,7 @@ class Island:
     def evolve(self, refiner: Refiner, workshop: Workshop, budget: float, clock: Clock) -> None:
         """Spend up to `budget` nanoseconds of work, and less if the best formula stops improving."""
         start, record, improved, owed = workshop.work, math.inf, 0, 0.0
-        next_guide, next_relink, polls = 0.0, FIRST_RELINK * budget, [share * budget for share in POLLS]
+        next_guide, next_relink, polls = 0.0, FIRST_RELINK * budget, list(POLLS)
         while (spent := workshop.work - start) < budget and not self.space.is_empty() and not clock.is_up():
             best = self.archive.best
             if best.criterion < record - GAIN:
@@ -62,10 +63,12 @@ class Island:
                 next_guide = spent + budget / GUIDES
                 self.space = guided(self.space, self.archive, refiner.sample, self.rng)
                 clock.tell(spent / budget, f"best so far: {best.size} parameters")
-            if polls and spent >= polls[0]:
+            short = best.size <= min(SHORT, self.space.max_parameters - 3)  # and not because of the cap
+            hint = short or best.loss < NEARLY_EXACT * math.exp(refiner.null)
+            if polls and spent >= budget * max(polls[0], POLL_FOR_A_LAW * hint):
                 self.poll(refiner, workshop)
                 record += self.archive.best.criterion - best.criterion
-                del polls[0]
+                polls = [share for share in polls[1:] if share * budget > spent]
             elif spent >= next_relink:
                 self._relink(refiner, workshop)
                 next_relink = max(workshop.work - start, 0.01 * budget) * RELINK_GROWTH
@@ -73,11 +76,11 @@ class Island:
                 space = self.space._replace(lawlike=SCOUTS_LAWLIKE)
                 owed -= self._breed(self.archive.scouts(SCOUTS, self.rng), space, refiner, workshop)
             else:
-                short = best.size <= min(SHORT, self.space.max_parameters - 3)  # and not because of the cap
-                hint = short or best.loss < NEARLY_EXACT * math.exp(refiner.null)
                 rebate = REBATE * max(0.0, 1 - spent / budget / REBATE_ENDS) * min(1.0, self.space.rows / REBATE_ROWS)
                 work = self._breed(self.archive.leaders(LEADERS, self.rng, rebate), self.space, refiner, workshop)
                 owed += work * (SCOUTING_FOR_A_LAW if hint else SCOUTING)
+        if refiner.consensus is None:
+            self.poll(refiner, workshop)
 
     def poll(self, refiner: Refiner, workshop: Workshop) -> None:
         """Aim the probes at the consensus, and score afresh the formulas that feel them and are worth keeping."""

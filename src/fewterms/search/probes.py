@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewterms.search.factors import is_curved, is_geometric, moments
+from fewterms.search.factors import is_curved, is_geometric, long_tail, moments
 
 COUNT = 512
 BETWEEN, BEYOND = 0.5, 1.4  # how far a probe goes from one row, towards another or away, as shares of their distance
@@ -14,6 +14,7 @@ FROM_EXTREMES = 0.25  # the share that start from a row with the least or greate
 SWAPPED = 0.2  # the chance that a level is the other row's
 SHUFFLED = 0.5  # how many of a probe's columns come from any row at all, which breaks the table's correlations
 DECADES = 2.0  # a column of even spread comes this many times more decades towards zero than a ratio would take it
+TAIL_REACH = 3.0  # along a long tail, a probe goes this many times its way again
 NEIGHBOURS = 4096  # the most rows among which a probe's nearest is sought
 
 
@@ -42,6 +43,7 @@ def _away(x: Any, start: Any, other: Any, reach: Any) -> Any:
     """Values that far from `start`, away from `other`. A column that is never negative stays so."""
     linear, low = start + reach * (start - other), x.min()
     if low <= 0:
+        linear += TAIL_REACH * (long_tail(x) * (linear - start) > 0) * (linear - start)
         return np.maximum(linear, 0) if low == 0 else linear
     geometric = start * (start / other) ** reach
     if is_geometric(x):

@@ -27,8 +27,8 @@ ITERATIONS, TOLERANCE, FIRST_DAMPING = 20, 0.3, 0.01
 COEFFICIENT_SD, EXPONENT_SD = 2.0, 1.0  # of the priors; the first in standard deviations of the target
 SWING_CHARGE = 11.0  # on the log of the probes' mean variance
 # On the probes' mean stray, times a formula's caution. A pull in refinement costs less accuracy than a charge after it.
-TETHER, STRAY_CHARGE = 0.5, 0.04
-WILD_CHARGE = 2.0  # on the log of their mean wildness. It goes by the root of the caution, to reach short formulas too
+TETHER, STRAY_CHARGE = 0.7, 0.04
+WILD_CHARGE = 1.5  # on the log of their mean wildness. It goes by the root of the caution, to reach short formulas too
 
 
 class Refiner:
@@ -36,8 +36,8 @@ class Refiner:
 
     def __init__(self, sample: Sample, device: str) -> None:
         self.sample, self.device = sample, device
-        self.whole = place(sample.whole, device)
-        self.follow(Consensus(sample.probes.target, sample.probes.weight))
+        self.whole, self.probes = place(sample.whole, device), place(sample.probes, device)
+        self.consensus: Consensus | None = None  # until there is one, the probes only measure a formula's variance
         self.folds = [place(fold, device) for fold in sample.folds]
         linear = not sample.whole.log and not sample.whole.penalty
         floor, spread = sample.rows * PRECISION**2, math.sqrt(sample.variance) or 1.0
@@ -67,7 +67,7 @@ class Refiner:
     def finish(self, batch: Batch, space: Space, bars: Any = None, rules: Rules | None = None) -> list[Candidate]:
         """Refine and score the active candidates."""
         heads, rules, n = batch.heads, rules or self.rules, self.rules.rows
-        tether = 0.0 if rules.exponent_sd == np.inf else TETHER / n / self.probes.target.size
+        tether = 0.0 if rules.exponent_sd == np.inf or self.consensus is None else TETHER / n / self.probes.target.size
         for rounding in (False, True) if space.whole_exponents else (False,):
             settle(batch, space, rounding)
             heads["tether"] = tether * heads["caution"] * heads["fitted_loss"]
@@ -96,7 +96,7 @@ class Refiner:
 
     def pass_work(self, columns: Any) -> Any:
         """About the nanoseconds of a pass and its solve. Budgets count this and not the clock, so that runs repeat."""
-        rows = self.whole.target.size + self.probes.target.size
+        rows = self.whole.target.size + self.probes.target.size * (self.consensus is not None)
         return np.int64(1500 + 1.5 * rows + columns * (0.3 * rows + columns * (0.011 * rows + 10 + 0.08 * columns)))
 
     def _pass(self, batch: Batch, rows: Rows) -> None:
@@ -119,7 +119,7 @@ class Refiner:
 
     def _risks(self, heads: Records) -> Floats:
         swing, stray, wild = (heads[name] / self.probes.target.size for name in ("swing", "stray", "wild"))
-        caution, most = heads["caution"], min(self.rules.rows, MANY_ROWS)
+        caution, most = heads["caution"] * (self.consensus is not None), min(self.rules.rows, MANY_ROWS)
         return (
             SWING_CHARGE * np.log1p(swing)
             + STRAY_CHARGE * caution * stray

@@ -7,6 +7,7 @@ import numpy as np
 from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, Batch, Record, Records
+from fewterms.search.factors import LOGARITHM
 from fewterms.search.space import Space
 from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to
 
@@ -18,9 +19,10 @@ FULL_PRICE, BULK_RATE = 125.0, 0.3  # past this sum of charges a formula is an a
 # Each part of a formula spends rows, which charges it by the log of the signal-to-noise ratio. That keeps a law clean.
 # Past so many rows the formula is an approximation, and only a table of few rows goes on charging.
 ROWS_A_PART, MOST_ROWS_SPENT, FEW_ROWS = 1.5, 22.0, 30.0
-# Complexity counts 1 for a link, a unit or a free number, but for these: a unit with nothing free, a unit with a
-# power beyond STEEP, and a free exponent.
-PLAIN_UNIT, STEEP_UNIT, STEEP, FREE_POWER = 0.4, 1.6, 2.0, 0.2
+# Complexity counts 1 for a link, a unit, a logarithm and a free number, but less for a free exponent, and more for a
+# power that grows by more than exp(STEEP) in a standard deviation of log(x). With nothing but links, units and
+# gentle fixed powers, it counts for less.
+FREE_POWER, STEEP_POWER, STEEP, PLAIN = 0.2, 0.6, 1.2, 0.5
 # Over this span of complexity, caution grows from none to one for each row. The more rows past MANY_ROWS, the less a
 # new one will be beyond them, so then it falls again.
 LAWLIKE_COMPLEXITY, CAUTION_SPAN, MANY_ROWS = 2.5, 8.0, 3000.0
@@ -92,19 +94,14 @@ def _price(head: Record, slots: Records, space: Space) -> None:
 @inner
 def _complexity(head: Record, slots: Records, space: Space) -> float:
     """How far a formula is from a physical law, which has few terms, each a product of low powers."""
-    complexity, start = 1.0 * (head.link != IDENTITY), 0
-    while start < head.count:
-        unit, end = PLAIN_UNIT, end_of(slots, head.count, start)
-        for j in range(start + 1, end):
-            record = space.features[slots[j].feature]
-            if slots[j].fitted:
-                complexity += FREE_POWER if is_power(record) else 1.0
-            if is_power(record) and abs(slots[j].value) > (STEEP + 1e-9) * record.scale:
-                unit = STEEP_UNIT
-            elif slots[j].fitted:
-                unit = max(unit, 1.0)
-        complexity, start = complexity + unit, end
-    return complexity
+    odd = 0.0
+    for j in range(head.count):
+        slot, record = slots[j], space.features[slots[j].feature]
+        if slot.feature != NONE and is_power(record):
+            odd += FREE_POWER * slot.fitted + STEEP_POWER * (abs(slot.value) > STEEP)
+        elif slot.feature != NONE:
+            odd += slot.fitted or record.kind == LOGARITHM
+    return odd + (head.units + (head.link != IDENTITY)) * (1.0 if odd else PLAIN)
 
 
 @inner
