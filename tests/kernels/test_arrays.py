@@ -51,7 +51,7 @@ def test_on_probes_the_gradient_is_that_of_the_tethered_loss(make):
 
         def loss(slots, head=head):
             errors = table.target - make.prediction(head, slots, table.features)
-            return 0.25 * np.log1p(table.weight * errors**2).sum()
+            return 0.25 * ((1 + table.weight * errors**2) ** arrays.STRAY_POWER - 1).sum() / arrays.STRAY_POWER
 
         size = head["columns"]
         assert head["loss"] == pytest.approx(loss(slots))

@@ -15,6 +15,7 @@ SWAPPED = 0.2  # the chance that a level is the other row's
 SHUFFLED = 0.5  # how many of a probe's columns come from any row at all, which breaks the table's correlations
 DECADES = 2.0  # a column of even spread comes this many times more decades towards zero than a ratio would take it
 TAIL_REACH = 3.0  # along a long tail, a probe goes this many times its way again
+FARTHEST_RATIO = 5.0  # by which one that is spread over decades leaves its range
 NEIGHBOURS = 4096  # the most rows among which a probe's nearest is sought
 
 
@@ -47,7 +48,7 @@ def _away(x: Any, start: Any, other: Any, reach: Any) -> Any:
         return np.maximum(linear, 0) if low == 0 else linear
     geometric = start * (start / other) ** reach
     if is_geometric(x):
-        return geometric
+        return geometric.clip(low / FARTHEST_RATIO, x.max() * FARTHEST_RATIO)
     least = np.minimum(geometric, low * (geometric / low) ** DECADES)
     return np.where(linear < start, np.maximum(linear, least), linear)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
-from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, Batch, Record, Records
+from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
 from fewterms.search.factors import LOGARITHM
 from fewterms.search.space import Space
 from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to
@@ -26,7 +26,8 @@ FREE_POWER, STEEP_POWER, STEEP, PLAIN = 0.2, 0.6, 1.2, 0.5
 # Over this span of complexity, caution grows from none to one for each row. The more rows past MANY_ROWS, the less a
 # new one will be beyond them, so then it falls again.
 LAWLIKE_COMPLEXITY, CAUTION_SPAN, MANY_ROWS = 2.5, 8.0, 3000.0
-FRAGILE_CHARGES = 0.06, 0.1  # times the caution: about the share of the loss that such a factor must save, by degree
+FRAGILE_CHARGES = 0.09, 0.08  # times the caution: about the share of the loss that such a factor must save, by degree
+POLE_CHARGE = 0.25  # likewise, for an outer function that ends at zero
 BRINK_CHARGE, BRINK_ROWS = 8.0, 200.0  # even in a simple formula, for a very fragile factor; less on fewer rows
 
 
@@ -84,6 +85,7 @@ def _price(head: Record, slots: Records, space: Space) -> None:
     head.caution = caution * min(n, MANY_ROWS * math.sqrt(MANY_ROWS / n))
     head.cost += space.input_charges[inputs] + size * (size + 1) / max(n - size - 1, 0.5)  # half of AICc's correction
     head.cost += head.caution * (FRAGILE_CHARGES[0] * fragile + FRAGILE_CHARGES[1] * brink)
+    head.cost += head.caution * POLE_CHARGE * (EXP < head.link < SQUARE)
     head.cost += BRINK_CHARGE * min(1.0, n / BRINK_ROWS) * brink
     if head.link != IDENTITY:  # a power of one unit is one unit, so under such a link it is only a step to a sum
         head.cost += LINK_CHARGE * (head.count if head.units == 1 else 1)
