@@ -1,12 +1,13 @@
 """The bounded Levenberg-Marquardt, with its priors off, against SciPy's."""
 
+import numba
 import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
 from fewterms.kernels import rowpass
 from fewterms.kernels.layout import ACTIVE, DONE, FAILED, IDENTITY, LINKS, SQRT, new_batch, new_rows
-from fewterms.kernels.newton import Rules, advance, invert
+from fewterms.kernels.newton import Rules, advance, bounded_step, invert
 
 ROWS = 120
 TRUTH, START = np.array([0.5, 0.6, 0.9, -0.5, 0.3, -1.2]), np.array([0.7, 0.4, 0.5, -0.2, 0.2, -0.8])
@@ -112,3 +113,14 @@ def test_a_start_where_the_formula_is_undefined_fails(make):
     batch = candidate(make, -START, SQRT)
     refine(batch, Problem(make, SQRT).rows)
     assert batch.heads["state"][0] == FAILED
+
+
+def test_a_bounded_step_ends_within_its_bounds_on_an_indefinite_matrix():
+    batch, rng, size = new_batch(1, 8, 8), np.random.default_rng(0), 6
+    slots, solver, step = batch.slots[0], batch.solver, numba.njit(lambda *given: bounded_step(*given))
+    slots["low"], slots["high"], solver.slot[:size] = -0.1, 0.1, range(size)
+    for _ in range(300):
+        solver.matrix[:size, : size + 1], solver.step[:] = rng.normal(size=(size, size + 1)), 0
+        solver.matrix[:size, :size] += solver.matrix[:size, :size].T.copy()
+        step(size, slots, solver)
+        assert (np.abs(solver.step) <= 0.1).all()

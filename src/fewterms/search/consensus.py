@@ -18,8 +18,9 @@ LEAST_SCATTER, NOISES = 0.03, 10.0  # add to the variance of a probe's target: t
 
 
 class Consensus(NamedTuple):
-    """The probes' fields of the same names."""
+    """New targets and weights for the probes whose own targets, those of their nearest rows, are `nearest`."""
 
+    nearest: Floats
     target: Floats
     weight: Floats
 
@@ -37,5 +38,7 @@ def consensus(archive: Archive, sample: Sample) -> Consensus:
     spread = sample.variance + 1e-20
     trust = spread / (spread + scatter)
     variance = trust * scatter + LEAST_SCATTER * spread + NOISES * archive.best.loss / sample.rows
-    shape = sample.probes.target.shape
-    return Consensus(sample.probes.target + (trust * median).reshape(shape), variance.reshape(shape) ** -0.5)
+    nearest = sample.probes.target
+    return Consensus(
+        nearest, nearest + (trust * median).reshape(nearest.shape), variance.reshape(nearest.shape) ** -0.5
+    )

@@ -54,7 +54,8 @@ class Refiner:
 
     def follow(self, consensus: Consensus) -> None:
         """Give the probes new targets. Candidates that were scored before need scoring again."""
-        self.consensus, self.probes = consensus, place(self.sample.probes._replace(**consensus._asdict()), self.device)
+        probes = self.sample.probes._replace(target=consensus.target, weight=consensus.weight)
+        self.consensus, self.probes = consensus, place(probes, self.device)
 
     def breed(self, batch: Batch, space: Space, bars: Floats) -> list[Candidate]:
         """Children of the parents in the batch, if they come near the bars of their link and size."""

@@ -97,11 +97,13 @@ class Search:
         rows = stages.aimed(data, size, self.model(candidates[0]), self.loss) if stage else stages.uniform(data, size)
         sample = Sample(rows, self.features, self.loss, self.scale)
         refiner = Refiner(sample, settings.device if size >= min(GPU_ROWS, self.sizes[-1]) else "cpu")
-        if consensus is not None and consensus.target.shape == sample.probes.target.shape:
+        if consensus is not None and np.array_equal(consensus.nearest, sample.probes.target):
             refiner.follow(consensus)
         island = Island(space_of(self.features, sample, settings), links_of(sample, settings), (settings.seed, stage))
         with _workshop(island, refiner, settings.threads) as workshop:
             island.admit([constant(), *candidates], refiner, workshop)
+            if consensus is not None and refiner.consensus is None:  # a long table resumes on another sample
+                island.poll(refiner, workshop)
         self.stage, self.rows, self.refiner, self.island = stage, rows, refiner, island
 
     def _round(self, clock: Clock, parallel: Parallel) -> float:
