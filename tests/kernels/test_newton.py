@@ -115,12 +115,11 @@ def test_a_start_where_the_formula_is_undefined_fails(make):
     assert batch.heads["state"][0] == FAILED
 
 
-def test_a_bounded_step_ends_within_its_bounds_on_an_indefinite_matrix():
+def test_a_bounded_step_ends_within_its_bounds_on_a_matrix_of_rounding_error():
     batch, rng, size = new_batch(1, 8, 8), np.random.default_rng(0), 6
     slots, solver, step = batch.slots[0], batch.solver, numba.njit(lambda *given: bounded_step(*given))
     slots["low"], slots["high"], solver.slot[:size] = -0.1, 0.1, range(size)
     for _ in range(300):
         solver.matrix[:size, : size + 1], solver.step[:] = rng.normal(size=(size, size + 1)), 0
-        solver.matrix[:size, :size] += solver.matrix[:size, :size].T.copy()
         step(size, slots, solver)
         assert (np.abs(solver.step) <= 0.1).all()

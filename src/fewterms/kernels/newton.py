@@ -260,7 +260,7 @@ def solve(size: int, slots: Records, solver: Solver, normal: Floats) -> None:
 def bounded_step(size: int, slots: Records, solver: Solver) -> None:
     """Read the swept parameters' steps into `solver.step`, pinning at its bound each that would cross one."""
     matrix, step, a, pins = solver.matrix, solver.step, 0, 0
-    while a < size and pins <= size:  # where rounding has left the matrix indefinite, pins could undo each other
+    while a < size and pins <= size:  # where rounding has spoilt the symmetry, pins could undo each other for ever
         if is_swept(matrix, a):
             slot = slots[solver.slot[a]]
             step[a] = min(max(matrix[a, size], slot.low - slot.value), slot.high - slot.value)

@@ -95,7 +95,8 @@ class _Term:
             elif kind == kinds.ARRHENIUS:
                 yield self._arrhenius(slot)
             elif kind == kinds.BELL:
-                yield from self._bell(slot, self.slots[features.table["partner"][feature]], detail.logarithmic)
+                bell = self._log_bell if detail.logarithmic else self._bell
+                yield from bell(slot, self.slots[features.table["partner"][feature]])
             elif kind == kinds.RADIUS:
                 yield self._radial(slot)
             else:
@@ -162,30 +163,32 @@ class _Term:
         self.log_size += rate / reference
         return call("exp", symbol * (1 / x - 1 / Number(reference)))
 
-    def _bell(self, slot: Slot, partner: Slot, logarithmic: bool) -> Iterator[Expression]:
-        """``exp(a*z + q*z**2)`` is a bell of centre ``-a / 2q`` and width ``1 / sqrt(-q)``; z is from x or log(x)."""
+    def _bell(self, slot: Slot, partner: Slot) -> Iterator[Expression]:
+        """``exp(a*z + q*z**2)`` is a bell of centre ``-a / 2q`` and width ``1 / sqrt(-q)``."""
         row, a, q = self.features.rows[partner.row], partner.value, slot.value
-        x, centre = Column(row.name), -a / (2 * q)
-        if -q * (centre - partner.centre) ** 2 > FAR_CENTRE or (logarithmic and abs(centre) > FAR_LOG_CENTRE):
-            middle = row.mean + partner.centre * row.scale
-            reference = kinds.round_number(math.exp(middle)) if logarithmic else _reference(middle, row.scale)
-            z = ((math.log(reference) if logarithmic else reference) - row.mean) / row.scale
-            distance, rate = call("log", x / reference) if logarithmic else x - reference, (a + 2 * q * z) / row.scale
+        if _is_far(slot, partner):
+            reference = _reference(row.mean + partner.centre * row.scale, row.scale)
+            z = (reference - row.mean) / row.scale
+            distance: Expression = Column(row.name) - reference
             self.log_size += a * z + q * z * z
-            if logarithmic:
-                yield (x / reference) ** self._symbol("w", "exponent of", row.name, rate)
-            else:
-                yield call("exp", self._symbol("a", "rate of", row.name, rate) * distance)
-        elif logarithmic:
-            self.log_size -= q * centre**2
-            peak = math.exp(row.mean + centre * row.scale)
-            distance = call("log", x / self._symbol("m", "peak of", row.name, peak))
+            yield call("exp", self._symbol("a", "rate of", row.name, (a + 2 * q * z) / row.scale) * distance)
         else:
             distance = self._from_centre(partner, q)
-        width = self._symbol(
-            "t" if logarithmic else "s", "width of" + " the log of" * logarithmic, row.name, row.scale / math.sqrt(-q)
-        )
-        yield call("exp", -((distance / width) ** 2))
+        yield call("exp", -((distance / self._symbol("s", "width of", row.name, row.scale / math.sqrt(-q))) ** 2))
+
+    def _log_bell(self, slot: Slot, partner: Slot) -> Iterator[Expression]:
+        """The same along log(x), where a distance is the logarithm of a ratio and a slope is a power."""
+        row, a, q = self.features.rows[partner.row], partner.value, slot.value
+        z = -a / (2 * q)
+        if _is_far(slot, partner) or abs(z) > FAR_LOG_CENTRE:
+            reference = kinds.round_number(math.exp(row.mean + partner.centre * row.scale))
+            z, ratio = (math.log(reference) - row.mean) / row.scale, Column(row.name) / reference
+            yield ratio ** self._symbol("w", "exponent of", row.name, (a + 2 * q * z) / row.scale)
+        else:
+            ratio = Column(row.name) / self._symbol("m", "peak of", row.name, math.exp(row.mean + z * row.scale))
+        self.log_size += a * z + q * z * z
+        width = self._symbol("t", "width of the log of", row.name, row.scale / math.sqrt(-q))
+        yield call("exp", -((call("log", ratio) / width) ** 2))
 
     def _radial(self, slot: Slot) -> Expression:
         axes = [self.slots[axis] for axis in self.features.axes]
@@ -198,6 +201,10 @@ class _Term:
         row, centre = self.features.rows[linear.row], -linear.value / (2 * curvature)
         self.log_size -= curvature * centre**2
         return Column(row.name) - self._symbol("c", "centre of", row.name, row.mean + centre * row.scale)
+
+
+def _is_far(bell: Slot, partner: Slot) -> bool:
+    return -bell.value * (partner.value / (2 * bell.value) + partner.centre) ** 2 > FAR_CENTRE
 
 
 def _tidy(value: float) -> float:
