@@ -19,8 +19,7 @@ from fewterms.search.workshop import Workshop
 WORK = 15e6  # nanoseconds for the whole front
 LEAST_ITERATIONS, MOST_ITERATIONS = 3, 300
 TOLERANCE = 1e-8
-LEEWAY = 6.0  # a formula that scores worse by more than this without its priors needs them, and keeps them
-SHORT_LEEWAY, SHORT_FORMULA = 60.0, 20  # the same up to so many parameters, which people will read and quote
+LEEWAY = 60.0  # a formula that scores worse by more than this without its priors needs them, and keeps them
 CHUNK_ROWS = 32_768
 FULL_ITERATIONS = 6
 
@@ -34,11 +33,7 @@ def polish(candidates: Sequence[Candidate], refiner: Refiner, space: Space, work
     found = workshop.run(partial(refiner.finish, space=space, rules=rules), candidates)
     polished = {candidate.head["signature"]: candidate for candidate in found}
     pairs = [(old, polished.get(old.head["signature"], old)) for old in candidates]
-    return [new if new.criterion < old.criterion + _leeway(old) else old for old, new in pairs]
-
-
-def _leeway(candidate: Candidate) -> float:
-    return LEEWAY if candidate.size > SHORT_FORMULA else SHORT_LEEWAY
+    return [new if new.criterion < old.criterion + LEEWAY else old for old, new in pairs]
 
 
 def on_all_rows(batch: Batch, search: Search, clock: Clock) -> list[Candidate]:
