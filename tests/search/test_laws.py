@@ -157,3 +157,11 @@ def test_a_steep_edge_does_not_cost_a_radial_network_its_units():
     network = ft.RBFRegressor(effort=0.5, loss="squared", random_state=0).fit(X, y)
     assert network.score(X, y) > 0.99
     assert max(abs(parameter.value) for parameter in network.model_.parameters) < 1e50
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_windmill_gets_a_reciprocal_though_it_explodes_at_zero(shared_data, seed):
+    table = pd.read_csv(shared_data / "small" / "windmill.csv")
+    model = ft.FormulaRegressor(random_state=seed).fit(table[["v"]], table.iloc[:, -1]).model_
+    line = np.polyfit(1 / table.v, table.iloc[:, -1], 1)
+    np.testing.assert_allclose(model.predict(table), np.polyval(line, 1 / table.v), atol=1e-3)

@@ -15,7 +15,8 @@ SWAPPED = 0.2  # the chance that a level is the other row's
 SHUFFLED = 0.5  # how many of a probe's columns come from any row at all, which breaks the table's correlations
 DECADES = 2.0  # a column of even spread comes this many times more decades towards zero than a ratio would take it
 TAIL_REACH = 3.0  # along a long tail, a probe goes this many times its way again
-FARTHEST_RATIO = 5.0  # by which one that is spread over decades leaves its range
+ROWS_A_DECADE = 50  # but fewer on a short table, where a true 1/x would not outweigh its variance there
+FARTHEST_RATIO = 5.0  # by which a column that is spread over decades leaves its range
 NEIGHBOURS = 4096  # the most rows among which a probe's nearest is sought
 
 
@@ -49,7 +50,7 @@ def _away(x: Any, start: Any, other: Any, reach: Any) -> Any:
     geometric = start * (start / other) ** reach
     if is_geometric(x):
         return geometric.clip(low / FARTHEST_RATIO, x.max() * FARTHEST_RATIO)
-    least = np.minimum(geometric, low * (geometric / low) ** DECADES)
+    least = np.minimum(geometric, low * (geometric / low) ** min(max(len(x) / ROWS_A_DECADE, 1.0), DECADES))
     return np.where(linear < start, np.maximum(linear, least), linear)
 
 
