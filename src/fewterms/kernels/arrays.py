@@ -123,7 +123,7 @@ def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False
     np.add.at(exponents, (owner[factors], unit[factors], row[factors]), slots["value"][factors])
     coefficient, offset = spread(slots["value"], leads, unit), spread(slots["offset"], leads, unit)
     column_unit, column_row = spread(unit, fitted, column), spread(row, fitted & factors, column)
-    is_factor = spread(1.0, fitted & factors, column)
+    is_factor, column_coefficient = spread(1.0, fitted & factors, column), spread(slots["value"], leads, column)
     constant = spread(np.where(leads, 1.0, -slots["centre"]), fitted, column)
 
     step = max(1, MOST_VALUES // (column_unit.size * rows.target.shape[1]))
@@ -152,7 +152,7 @@ def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False
                 residual, slope = (xp.where(error**2 < FARTHEST, values, 0) for values in (residual, slope))
             columns = (units * slope[:, None])[xp.arange(len(heads))[:, None], column_unit]
             columns *= is_factor[:, :, None] * features[column_row] + constant[:, :, None]
-        yield Linearised(error, residual, columns, spread(slots["value"], leads, column), weight)
+        yield Linearised(error, residual, columns, column_coefficient, weight)
 
 
 def _active(batch: Batch) -> Any:

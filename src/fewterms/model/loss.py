@@ -8,6 +8,8 @@ import numpy as np
 
 from fewterms.arrays import Floats
 
+SD_PER_MEDIAN = 1.4826  # the standard deviation of normal errors, over their median size
+
 
 class Penalty(NamedTuple):
     """What an error costs, as two functions of its size and of a positive threshold.
@@ -87,4 +89,4 @@ class Loss:
 
 def spread(errors: Floats) -> float:
     """The standard deviation of normal errors, from their median size, so that a few wild ones do not count."""
-    return 1.4826 * float(np.median(np.abs(errors)))
+    return SD_PER_MEDIAN * float(np.median(np.abs(errors)))

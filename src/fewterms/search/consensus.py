@@ -10,6 +10,7 @@ import numpy as np
 
 from fewterms.kernels.layout import Floats
 from fewterms.kernels.rowpass import FARTHEST
+from fewterms.model.loss import SD_PER_MEDIAN
 from fewterms.search.archive import Archive, evaluated
 from fewterms.search.sample import Sample
 
@@ -34,7 +35,7 @@ def consensus(archive: Archive, sample: Sample) -> Consensus:
     votes = np.hstack([-part.error / part.weight for part in evaluated(voters, sample.probes)])  # above the nearest row
     votes = np.vstack([votes.clip(-FARTHEST, FARTHEST), np.zeros(votes.shape[1])])  # which votes too
     median = np.nanmedian(votes, axis=0)
-    scatter = (1.4826 * np.median(np.nan_to_num(np.abs(votes - median), nan=FARTHEST), axis=0)) ** 2
+    scatter = (SD_PER_MEDIAN * np.median(np.nan_to_num(np.abs(votes - median), nan=FARTHEST), axis=0)) ** 2
     spread = sample.variance + 1e-20
     trust = spread / (spread + scatter)
     variance = trust * scatter + LEAST_SCATTER * spread + NOISES * archive.best.loss / sample.rows

@@ -14,8 +14,8 @@ FROM_EXTREMES = 0.25  # the share that start from a row with the least or greate
 SWAPPED = 0.2  # the chance that a level is the other row's
 SHUFFLED = 0.5  # how many of a probe's columns come from any row at all, which breaks the table's correlations
 DECADES = 2.0  # a column of even spread comes this many times more decades towards zero than a ratio would take it
-TAIL_REACH = 3.0  # along a long tail, a probe goes this many times its way again
 ROWS_A_DECADE = 50  # but fewer on a short table, where a true 1/x would not outweigh its variance there
+TAIL_REACH = 3.0  # along a long tail, a probe goes this many times its way again
 FARTHEST_RATIO = 5.0  # by which a column that is spread over decades leaves its range
 NEIGHBOURS = 4096  # the most rows among which a probe's nearest is sought
 
