@@ -21,14 +21,15 @@ def append(batch, k, value, feature=NONE, **fields):
 
 
 def random_batch(rng, links, most_units=4):
-    """Sums of positive units, so that every link is defined. Some exponents are held, and some units have gates."""
+    """Sums of positive units, so that every link is defined, with some held exponents, gates and divisors."""
     batch = new_batch(len(links), 8 * most_units, 8 * most_units)
     batch.heads["link"] = links
     for k in range(len(links)):
         for _ in range(rng.integers(1, most_units + 1)):
             append(batch, k, rng.uniform(0.05, 0.3), offset=rng.uniform(-1, 0))
             for row in rng.permutation(EXPONENT_ROWS)[: rng.integers(4)]:
-                append(batch, k, rng.normal(0, 0.3), row, row=row, centre=rng.normal(), fitted=rng.random() < 0.7)
+                fitted, under = rng.random(2) < (0.7, 0.3)
+                append(batch, k, rng.normal(0, 0.3), row, row=row, centre=rng.normal(), fitted=fitted, under=under)
             for gate in EXPONENT_ROWS + rng.permutation(GATE_ROWS)[: rng.integers(3)]:
                 append(batch, k, 0.0, gate, gate=gate, times=rng.choice([-2, -1, 1, 2, 3]), fitted=False)
     return batch
@@ -46,15 +47,17 @@ def random_table(rng, count, log=False, threshold=np.inf):
 
 
 def predict(head, slots, features):
-    units = []
+    units, divisors = [], {}
     for slot in slots[: head["count"]]:
         if slot["feature"] == NONE:
             units.append(np.full(features.shape[1], slot["value"] * np.exp(slot["offset"])))
-        if slot["row"] != NONE:
+        if slot["under"]:
+            divisors[len(units)] = divisors.get(len(units), 1) * np.exp(slot["value"] * features[slot["row"]])
+        elif slot["row"] != NONE:
             units[-1] *= np.exp(slot["value"] * features[slot["row"]])
         if slot["times"]:
             units[-1] *= features[slot["gate"]] ** float(slot["times"])
-    return OUTER[head["link"]](sum(units))
+    return OUTER[head["link"]](sum(unit / (1 + divisors.get(k, 0)) for k, unit in enumerate(units, 1)))
 
 
 @pytest.fixture(scope="session")

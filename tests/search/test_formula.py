@@ -42,10 +42,11 @@ def with_factor(features, data, index, link, rng):
     """An intercept and one unit, which has this factor and those that it needs."""
     table = features.table
     needed = features.axes if table["kind"][index] == kinds.RADIUS else {table["partner"][index]} - {NONE}
+    needed = [index + 1] if table["kind"][index] == kinds.KNEE else needed
     chosen, (_, head, intercept) = [*needed, index], constant()
     slots = np.tile(intercept, 2 + len(chosen))
     slots["fitted"], slots["feature"][2:] = True, chosen
-    for name in ("row", "gate", "times", "low", "high"):
+    for name in ("row", "gate", "times", "low", "high", "under"):
         slots[name][2:] = table[name][chosen]
     slots["value"][2:] = rng.normal(0, 0.5, len(chosen)).clip(slots["low"][2:], slots["high"][2:])
     slots["value"][2:] *= slots["row"][2:] != NONE

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import curve_fit
 
 import fewterms as ft
 from fewterms.model.operations import OUTER
@@ -27,6 +28,38 @@ def test_an_outer_function_is_found(make, outer):
         y, expected = (INSIDE_OUT[outer](0.7 + 0.3 * T.a**1.5 / T.b + 0.2 * T.b * T.c**0.5) for T in (X, new))
         model = make.search(effort=1, random_state=seed).fit(X, y).model_
         return model.outer == outer and len(model.terms) == 2 and np.allclose(model.evaluate(new)[0], expected, 1e-6)
+
+    assert usually(trial)
+
+
+LEVELLING = {
+    "Hill": lambda T: 2 * T.c + 7 * T.b / (1 + 30 * T.a**-3),
+    "logistic": lambda T: T.c**2 + 20 / (1 + 5 * np.exp(2 * T.a - 1.5 * T.b)),
+}
+
+
+@pytest.mark.parametrize("law", LEVELLING.values(), ids=LEVELLING)
+def test_a_term_that_levels_off_is_found(make, law):
+    def trial(seed):
+        (X, _), (new, _) = make.table(seed), make.table(99, low=0.3, high=12)
+        model = make.search(effort=1, random_state=seed).fit(X, law(X)).model_
+        return len(model.terms) == 2 and np.allclose(model.evaluate(new)[0], law(new), 1e-6)
+
+    assert usually(trial)
+
+
+def test_a_snapped_exponent_in_a_divisor_has_the_standard_error_of_a_free_one(make):
+    def law(T, b, c, d, u=1, v=1, w=-3):
+        return c * T.c**u + b * T.b**v / (1 + d * T.a**w)
+
+    def trial(seed):
+        X, rng = make.table(seed, 300)
+        y = law(X, 7, 2, 30) + rng.normal(0, 0.05, len(X))
+        found = {one.role: one for one in make.search(effort=1, random_state=seed).fit(X, y).model_.fit.snapped}
+        values, covariance = curve_fit(law, X, y, [7, 2, 30, 1, 1, -3])
+        one = found.get("exponent of a in the divisor of term 1")
+        expected = pytest.approx((values[-1], covariance[-1, -1] ** 0.5), rel=0.03)
+        return len(found) == 3 and one is not None and (one.value, one.standard_error) == expected
 
     assert usually(trial)
 

@@ -26,7 +26,7 @@ MOST_VALUES = 1 << 25  # in one array of derivative columns: 256 MB
 # g(s), and g'(s) from s and g(s), for each link.
 _LINKS = (
     (lambda xp, s: s, lambda xp, s, g: xp.ones_like(s)),
-    (lambda xp, s: xp.exp(xp.clip(s, -EXP_RANGE, EXP_RANGE)), lambda xp, s, g: g),
+    (lambda xp, s: _exp(s), lambda xp, s, g: g),
     (lambda xp, s: xp.where(s > 0, 1 / s, np.nan), lambda xp, s, g: -g * g),
     (lambda xp, s: xp.sqrt(s), lambda xp, s, g: 0.5 / g),
     (lambda xp, s: 1 / xp.sqrt(s), lambda xp, s, g: -0.5 * g * g * g),
@@ -107,6 +107,7 @@ def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False
     live = np.arange(slots.shape[1]) < heads["count"][:, None]
     leads = live & (slots["feature"] == NONE)
     factors, fitted = live & ~leads, live & slots["fitted"]
+    under = factors & slots["under"]
     gated = factors & (slots["times"] != 0)
     owner = np.broadcast_to(np.arange(len(heads))[:, None], live.shape)
     unit, column = leads.cumsum(axis=1) - 1, fitted.cumsum(axis=1) - 1
@@ -119,20 +120,28 @@ def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False
         table[owner[mask], place[mask]] = np.broadcast_to(values, mask.shape)[mask]
         return xp.asarray(table)
 
-    exponents = np.zeros((len(heads), unit[live].max() + 1, len(needed)))
-    np.add.at(exponents, (owner[factors], unit[factors], row[factors]), slots["value"][factors])
+    def by_unit(mask: Any) -> Any:
+        """The chosen slots' values, as a (k, u, f) table."""
+        table = np.zeros((len(heads), unit[live].max() + 1, len(needed)))
+        np.add.at(table, (owner[mask], unit[mask], row[mask]), slots["value"][mask])
+        return xp.asarray(table)
+
+    exponents, divisors = by_unit(factors & ~under), by_unit(under)
+    divided, column_under = spread(1.0, under, unit), spread(1.0, fitted & under, column)
     coefficient, offset = spread(slots["value"], leads, unit), spread(slots["offset"], leads, unit)
     column_unit, column_row = spread(unit, fitted, column), spread(row, fitted & factors, column)
     is_factor, column_coefficient = spread(1.0, fitted & factors, column), spread(slots["value"], leads, column)
     constant = spread(np.where(leads, 1.0, -slots["centre"]), fitted, column)
 
+    own = xp.arange(len(heads))[:, None]
     step = max(1, MOST_VALUES // (column_unit.size * rows.target.shape[1]))
     for start in range(0, len(rows.target), step):
         blocks = slice(start, start + step)
         features = rows.features[blocks][:, xp.asarray(needed)].transpose(1, 0, 2).reshape(len(needed), -1)  # (f, n)
         target, weight = rows.target[blocks].reshape(-1), rows.weight[blocks].reshape(-1)
         with np.errstate(all="ignore"):
-            units = xp.exp(xp.clip(offset[:, :, None] + xp.asarray(exponents) @ features, -EXP_RANGE, EXP_RANGE))
+            left = 1 / (1 + divided[:, :, None] * _exp(divisors @ features))  # of each unit, by its divisor
+            units = left * _exp(offset[:, :, None] + exponents @ features)
             for k, j in np.argwhere(gated).tolist():
                 units[k, unit[k, j]] *= features[gate[k, j]] ** int(slots["times"][k, j])
             total = xp.where(coefficient[:, :, None] != 0, coefficient[:, :, None] * units, 0).sum(axis=1)
@@ -150,8 +159,9 @@ def linearise(rows: Rows, heads: Records, slots: Records, tethered: bool = False
             residual, slope = error * root, slope * weight * root
             if tethered:
                 residual, slope = (xp.where(error**2 < FARTHEST, values, 0) for values in (residual, slope))
-            columns = (units * slope[:, None])[xp.arange(len(heads))[:, None], column_unit]
-            columns *= is_factor[:, :, None] * features[column_row] + constant[:, :, None]
+            columns = (units * slope[:, None])[own, column_unit]
+            share = xp.where(column_under[:, :, None] != 0, left[own, column_unit] - 1, is_factor[:, :, None])
+            columns *= share * features[column_row] + constant[:, :, None]
         yield Linearised(error, residual, columns, column_coefficient, weight)
 
 
@@ -161,6 +171,11 @@ def _active(batch: Batch) -> Any:
     live = np.arange(batch.slots.shape[1]) < batch.heads["count"][active, None]
     batch.heads["columns"][active] = (live & batch.slots["fitted"][active]).sum(axis=1)
     return active
+
+
+def _exp(values: Any) -> Any:
+    xp = _namespace(values)
+    return xp.exp(xp.clip(values, -EXP_RANGE, EXP_RANGE))
 
 
 def _stray(error: Any) -> Any:

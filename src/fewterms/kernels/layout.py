@@ -4,7 +4,8 @@ A candidate is a run of slots. Each unit is a coefficient slot followed by the s
 
     coefficient * exp(offset + sum of value * features[row]) * product of features[gate] ** times
 
-so the intercept is a unit without factors. The prediction is ``g(sum of units)``, where `link` picks g.
+If some of its slots are `under`, it is divided by ``1 + exp(sum of value * features[row])`` over those instead. The
+intercept is a unit without factors. The prediction is ``g(sum of units)``, where `link` picks g.
 """
 
 import math
@@ -39,6 +40,7 @@ SLOT = np.dtype(
         ("row", "i4"),
         ("gate", "i4"),
         ("times", "i1"),  # the whole power of the gate; 0 if there is none
+        ("under", "?"),  # belongs to the unit's divisor
         ("fitted", "?"),  # has a derivative column; every coefficient does
         ("held", "?"),  # an exponent kept at a simple fraction
         ("trial", "?"),  # offered to a child, and gone unless it is chosen

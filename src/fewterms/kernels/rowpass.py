@@ -3,6 +3,7 @@
 With residuals r and derivative columns J, both times the root of each row's weight, it makes one of two sums:
 the normal equations, or the score with its leverages. A coefficient's column is its unit; a factor's is
 ``unit * (feature - centre)``, which leaves the coefficient out so that it holds for any coefficient.
+In a divisor, the feature is first multiplied by ``1/divisor - 1``.
 """
 
 import math
@@ -81,6 +82,14 @@ def scores(rows: Rows, batch: Batch) -> None:
                 _add_risks(rows, part, batch.slots[k], head, block)
             else:
                 head.held_out += _held_out(rows, block[ERRORS], block[LEVERAGES], length)
+
+
+@kernel
+def fill_blocks(rows: Rows, heads: Records, slots: Records, blocks: Floats) -> None:
+    """Keep every block of one candidate: its derivative columns, then its residuals, and its errors in `ERRORS`."""
+    _count_columns(slots, heads[0])
+    for part in range(len(rows.target)):
+        _fill(rows, part, slots, heads[0], blocks[part], np.False_)
 
 
 @inner
@@ -167,6 +176,9 @@ def _fill(rows: Rows, part: int, slots: Records, head: Record, block: Floats, te
             unit = block[column]
             for i in range(length):
                 unit[i] *= slope[i]
+        elif slot.fitted and slot.under:
+            for i in range(length):
+                block[column, i] *= unit[i]
         elif slot.fitted:
             out, feature, centre = block[column], features[slot.row], slot.centre
             for i in range(length):
@@ -186,15 +198,18 @@ def _units(features: Floats, slots: Records, count: int, block: Floats, total: F
         unit, coefficient, offset = block[column], slots[start].value, slots[start].offset
         for i in range(length):
             unit[i] = offset
-        end = start + 1
+        end, divided = start + 1, False
         while end < count and slots[end].feature != NONE:
-            if slots[end].value != 0:
+            divided |= slots[end].under
+            if slots[end].value != 0 and not slots[end].under:
                 feature, exponent = features[slots[end].row], slots[end].value
                 for i in range(length):
                     unit[i] += exponent * feature[i]
             end += 1
         for i in range(length):
             unit[i] = exp(unit[i])
+        if divided:
+            _divide(features, slots[start:end], block, column)
         for j in range(start, end):
             column += slots[j].fitted
             gate = features[slots[j].gate]
@@ -208,6 +223,29 @@ def _units(features: Floats, slots: Records, count: int, block: Floats, total: F
             for i in range(length):
                 total[i] += coefficient * unit[i]
         start = end
+
+
+@inner
+def _divide(features: Floats, slots: Records, block: Floats, column: int) -> None:
+    """Divide the unit in this column by its divisor, and write the divisor's columns, still to be multiplied by it."""
+    length, unit, share = features.shape[1], block[column], block[LEVERAGES]
+    for i in range(length):
+        share[i] = 0.0
+    for j in range(len(slots)):
+        if slots[j].under and slots[j].value != 0:
+            feature, exponent = features[slots[j].row], slots[j].value
+            for i in range(length):
+                share[i] += exponent * feature[i]
+    for i in range(length):
+        left = 1 / (1 + exp(share[i]))
+        unit[i] *= left
+        share[i] = left - 1
+    for j in range(len(slots)):
+        if slots[j].under and slots[j].fitted:
+            out, feature, centre = block[column], features[slots[j].row], slots[j].centre
+            for i in range(length):
+                out[i] = share[i] * feature[i] - centre
+        column += slots[j].fitted
 
 
 @inner

@@ -38,22 +38,29 @@ def _freed(model: Model) -> tuple[Model, list[Parameter]]:
     bases = {column.name for column in model.used if column.low is not None and column.low >= 0}
     exponents: list[Parameter] = []
 
-    def loosened(factor: Expression, term: int) -> Expression:
+    def within(part: Expression, place: str) -> Expression:
+        match part:
+            case Apply("mul", factors):
+                return product(loosened(factor, place) for factor in factors)
+            case Apply("div", (top, Apply("add", (Number() as one, bottom)))):
+                return within(top, place) / (one + within(bottom, f"the divisor of {place}"))
+        return part
+
+    def loosened(factor: Expression, place: str) -> Expression:
         match factor:
             case Apply("pow", (base, Symbol(name))) if bases.issuperset(columns_in(base)):
                 if not (p := model.named[name]).free and not p.pinned:
                     exponents.append(replace(p, free=True))
             case Column(column) | Apply("div", (Column(column), Number())) if column in bases:
-                role = f"exponent of {column} in term {term}"
+                role = f"exponent of {column} in {place}"
                 exponents.append(Parameter(role, 1.0, role))
                 return factor ** Symbol(role)
         return factor
 
     parts, term = summands(model.body), 0
-    for place, part in enumerate(parts):
+    for index, part in enumerate(parts):
         term += bool(columns_in(part))
-        if isinstance(part, Apply) and part.op == "mul":
-            parts[place] = product(loosened(factor, term) for factor in part.args)
+        parts[index] = within(part, f"term {term}")
     parameters = {p.name: replace(p, free=p.free and p.value not in (p.low, p.high)) for p in model.parameters}
     parameters |= {p.name: p for p in exponents}
     return replace(model, body=total(parts), parameters=tuple(parameters.values())), exponents

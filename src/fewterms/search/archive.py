@@ -1,16 +1,17 @@
 """The best candidates so far, a few for each link and size, and the choice of parents among them."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fewterms.kernels.arrays import Linearised, linearise
-from fewterms.kernels.layout import HEAD, LINKS, NONE, SLOT, Record, Records, Rows
+from fewterms.kernels.layout import HEAD, LINKS, NONE, SLOT, Floats, Record, Records, Rows
+from fewterms.kernels.rowpass import ERRORS, fill_blocks
 
 ELITES = 2  # of different structure, in each cell
 SLACK = 2.0  # a child whose standing is within this of an elite's is worth scoring
+SLACK_ROWS = 60.0  # the slack doubles on so few rows, where the risk and the held-out loss decide more
 DEPTH = 5.0  # the mean rank of the cell that a leader comes from
 
 
@@ -38,18 +39,26 @@ def constant() -> Candidate:
     return Candidate(np.inf, heads[0], slots)
 
 
-def evaluated(candidates: Sequence[Candidate], rows: Rows) -> Iterator[Linearised]:
-    """The errors of these formulas on some rows at a time, with their units as the only columns."""
-    heads = np.array([one.head for one in candidates])
-    slots = np.zeros((len(candidates), heads["count"].max()), SLOT)
-    for row, one in zip(slots, candidates, strict=True):
-        row[: len(one.slots)] = one.slots
+class Evaluated(NamedTuple):
+    """A formula on some rows. All are weighted, and the last two are reweighted under a robust loss."""
+
+    error: Floats  # (rows,)
+    residual: Floats  # (rows,)
+    units: Floats  # (units, rows): the derivatives by their coefficients
+
+
+def evaluated(candidate: Candidate, rows: Rows) -> Evaluated:
+    slots, units = candidate.slots.copy(), candidate.head["units"]
     slots["fitted"] = slots["feature"] == NONE
-    return linearise(rows, heads, slots)
+    blocks = np.empty((len(rows.target), units + 1 - ERRORS, rows.target.shape[1]))
+    fill_blocks(rows, np.array([candidate.head]), slots, blocks)
+    joined = blocks.transpose(1, 0, 2).reshape(blocks.shape[1], -1)
+    return Evaluated(joined[ERRORS], joined[units], joined[:units])
 
 
 class Archive:
-    def __init__(self, max_parameters: int) -> None:
+    def __init__(self, max_parameters: int, rows: float) -> None:
+        self.slack = SLACK * (1 + SLACK_ROWS / rows)
         self.cells: dict[tuple[int, int], list[Candidate]] = {}
         self.criteria = np.full((LINKS, max_parameters + 1), np.inf)  # of each cell's best
         self.bars = np.full((LINKS, max_parameters + 1), np.inf)  # the standing that a newcomer must beat
@@ -67,7 +76,7 @@ class Archive:
             if not twins or new.criterion < twins[0].criterion:
                 cell = _ranked([new, *(one for one in cell if one.head["signature"] != signature)])[:ELITES]
                 self.cells[key], self.criteria[key] = cell, cell[0].criterion
-                self.bars[key] = max(one.head["standing"] for one in cell) + SLACK
+                self.bars[key] = max(one.head["standing"] for one in cell) + self.slack
 
     @property
     def best(self) -> Candidate:

@@ -14,7 +14,7 @@ from fewterms.model.loss import SD_PER_MEDIAN
 from fewterms.search.archive import Archive, evaluated
 from fewterms.search.sample import Sample
 
-VOTERS = 40  # of the best formulas; the front votes too, so that short formulas have a say
+VOTERS = 80  # of the best formulas; the front votes too, so that short formulas have a say
 LEAST_SCATTER, NOISES = 0.03, 10.0  # add to the variance of a probe's target: times the real targets', and the errors'
 
 
@@ -32,9 +32,9 @@ def consensus(archive: Archive, sample: Sample) -> Consensus:
     Where they scatter more widely than the real targets do, it falls back towards the target of the nearest row.
     """
     voters = [*archive.ranked()[:VOTERS], *(one for one in archive.front() if one.head["terms"])]
-    votes = np.hstack([-part.error / part.weight for part in evaluated(voters, sample.probes)])  # above the nearest row
-    votes = np.vstack([votes.clip(-FARTHEST, FARTHEST), np.zeros(votes.shape[1])])  # which votes too
-    median = np.nanmedian(votes, axis=0)
+    votes = np.array([evaluated(one, sample.probes).error for one in voters]) / -sample.probes.weight.ravel()
+    votes = np.vstack([votes.clip(-FARTHEST, FARTHEST), np.zeros(votes.shape[1])])  # the nearest row votes too
+    median = np.nanmedian(votes, axis=0)  # as a distance above that row
     scatter = (SD_PER_MEDIAN * np.median(np.nan_to_num(np.abs(votes - median), nan=FARTHEST), axis=0)) ** 2
     spread = sample.variance + 1e-20
     trust = spread / (spread + scatter)

@@ -142,7 +142,7 @@ def _remove(bench: Bench, space: Space, removal: int, most: float) -> bool:
     for a in range(size):
         j = index[a]
         slot = slots[j]
-        if slot.trial or slot.new or steps[a] != 0 or not (slot.held or is_swept(matrix, a)):
+        if slot.trial or slot.new or steps[a] != 0 or not (slot.held or removal != SNAP or is_swept(matrix, a)):
             continue
         value, saving = 0.0, DISCOUNT * charge(slot, space)
         if removal == SNAP:

@@ -10,10 +10,12 @@ from fewterms.kernels.layout import Floats
 from fewterms.model import Column, Expression, Input, Level, call
 
 POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, WHOLE, LEVEL, RATIO, RADIUS = range(11)
+KNEE = 11  # the coefficient in a divisor, ``1 + knee * factors``, which makes a unit level off
 
 REAL_POWERS = (POWER, POWER_AT_ZERO, SHIFTED)
 POWERS = (*REAL_POWERS, WHOLE, LEVEL)
-EVERY_FACTOR = (*POWERS, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, RATIO)
+EVERY_FACTOR = (*POWERS, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, RATIO, KNEE)
+IN_DIVISORS = (POWER, SHIFTED, EXPONENTIAL)
 RADIAL = (RADIUS,)
 
 LOPSIDED = 5.0
@@ -72,6 +74,7 @@ KINDS = {
     LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0, written=_level),
     RATIO: Kind(2.0, 0.0, lambda x, level: 1.0 * (x == level), rises=0, written=_level),  # a correction by category
     RADIUS: Kind(0.0, 0.0, rises=0),
+    KNEE: Kind(0.0, 2.0, rises=0),
 }
 
 

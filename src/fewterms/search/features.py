@@ -17,6 +17,7 @@ GLIMPSE = 16_384
 MOST_FEATURES = 100_000
 FLATTEST_BELL = 1e-3  # bells stay concave: the least curvature, in standard deviations of the column
 FLATTEST_RADIAL = 0.04  # a wider radial unit is a plane, whose centre would run away
+STEEPEST_KNEE, KNEE_RANGE = 20.0, 150.0  # the most change in the log of a divisor's factor: in a deviation, and in all
 LEAST_POWER_AT_ZERO = 0.05  # 0**w needs a positive w
 
 FEATURE = np.dtype(
@@ -26,7 +27,9 @@ FEATURE = np.dtype(
         ("row", "i4"),
         ("gate", "i4"),
         ("times", "i4"),
-        ("partner", "i8"),  # the factor that a bell needs beside it, to place its centre
+        ("partner", "i8"),  # the factor that must be beside it: the one that places a bell, or a divisor's knee
+        ("twin", "i8"),  # the same factor on the other side of the fraction bar
+        ("under", "?"),  # stands in a divisor
         ("family", "i4"),  # a unit has at most one factor of a family
         ("direction", "i4"),  # 1 or -1: the sign that value * coefficient must keep under a monotone constraint
         ("signed", "?"),  # can be negative
@@ -76,18 +79,16 @@ class Features:
         if len(self.factors) > MOST_FEATURES:
             raise ValueError(f"the columns and their levels make over {MOST_FEATURES:,} factors, which is the limit")
         self.axes = [i for i, factor in enumerate(self.factors) if radial and factor.kind == kinds.EXPONENTIAL]
-        self.table = np.zeros(len(self.factors) + bool(self.axes), FEATURE)
+        self.table = np.zeros(len(self.factors), FEATURE)
         for index, factor in enumerate(self.factors):
             self._describe(index, factor, glimpses[factor.column])
+        if kinds.KNEE in allowed:
+            self._add_divisors(glimpses)
         self.table["axis"][self.axes] = True
         if kinds.EXPONENTIAL not in allowed:
             self.table["odds"][self.axes] = self.table["surcharge"][self.axes] = 0
         if self.axes:
-            last = len(self.factors)
-            self.factors.append(Factor(kinds.RADIUS, NONE))
-            fields = ["kind", "column", "row", "gate", "partner", "family", "scale", "low"]
-            self.table[fields][last] = kinds.RADIUS, NONE, len(self.rows), NONE, NONE, last, 1.0, -np.inf
-            self.table[last]["high"] = -FLATTEST_RADIAL * min(1, 8 / len(self.axes))
+            self._add_of_no_column(kinds.RADIUS)["high"] = -FLATTEST_RADIAL * min(1, 8 / len(self.axes))
 
     @property
     def count(self) -> int:
@@ -104,10 +105,33 @@ class Features:
                     values = reduce(np.add, (self.rows[axis](columns) ** 2 for axis in self.table["row"][self.axes]))
             yield values
 
+    def _add_of_no_column(self, kind: int) -> Records:
+        """The record of a new last factor, whose feature row is the next to be made."""
+        self.table = np.append(self.table, _record(Factor(kind, NONE)))
+        self.table[["row", "family"]][-1] = len(self.rows), len(self.factors)
+        self.factors.append(Factor(kind, NONE))
+        return self.table[-1:]
+
+    def _add_divisors(self, glimpses: Mapping[int, Any]) -> None:
+        """The knee, and a twin of each factor that may stand beside it. A twin is proposed through its original."""
+        originals = [i for i, factor in enumerate(self.factors) if factor.kind in kinds.IN_DIVISORS]
+        if not originals:
+            return
+        knee, twins, name = len(self.factors), self.table[originals], self.rows[0].name
+        self._add_of_no_column(kinds.KNEE)["under"] = True
+        self.rows.append(Row(name, _ones, None, 0.0, 1.0))
+        for twin in twins:
+            row = self.rows[twin["row"]]
+            twin["high"] = min(STEEPEST_KNEE, KNEE_RANGE / np.ptp(row({row.name: glimpses[twin["column"]]})))
+        twins[["partner", "under", "odds"]] = knee, True, 0.0
+        twins["fragile"] *= twins["kind"] == kinds.POWER  # an exponential that explodes only takes its unit to zero
+        twins["low"], twins["twin"], twins["family"] = -twins["high"], originals, knee + 1 + np.arange(len(twins))
+        self.table["twin"][originals] = twins["family"]
+        self.table, self.factors = np.append(self.table, twins), self.factors + [self.factors[i] for i in originals]
+
     def _describe(self, index: int, factor: Factor, x: Any) -> None:
         kind, record = KINDS[factor.kind], self.table[index : index + 1]
-        record[["kind", "column", "odds", "surcharge"]] = factor.kind, factor.column, kind.odds, kind.surcharge
-        record[["row", "gate", "scale", "low", "high"]] = NONE, NONE, 1.0, -np.inf, np.inf
+        record[:] = _record(factor)
         record[["family", "partner"]] = self._relatives(index, factor)
         record[["fragile", "danger"]] = fragility(factor.kind, x)
         self._add_rows(record, factor, x, shared=factor.kind == kinds.WHOLE and record["family"] != index)
@@ -150,6 +174,18 @@ class Features:
                 size = math.hypot(*moments(np.asarray(kind.gate(x, factor.detail), dtype=float)))
                 self.rows.append(Row(name, kind.gate, factor.detail, 0.0, size or 1.0))
             record[["gate", "times"]] = len(self.rows) - 1, factor.detail if factor.kind == kinds.WHOLE else 1
+
+
+def _ones(x: Any, _: None) -> Floats:
+    return np.ones(len(x))
+
+
+def _record(factor: Factor) -> Records:
+    """Of a factor that has no rows, relatives or bounds yet."""
+    record, kind = np.zeros(1, FEATURE), KINDS[factor.kind]
+    record[["kind", "column", "odds", "surcharge"]] = factor.kind, factor.column, kind.odds, kind.surcharge
+    record[["row", "gate", "partner", "twin", "scale", "low", "high"]] = NONE, NONE, NONE, NONE, 1.0, -np.inf, np.inf
+    return record
 
 
 def _glimpse(x: Any) -> Any:

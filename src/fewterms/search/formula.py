@@ -36,6 +36,7 @@ class Slot(NamedTuple):
     gate: int
     times: int
     held: bool
+    under: bool
 
 
 def to_model(candidate: Candidate, features: Features, data: Data, scale: float) -> Model:
@@ -47,26 +48,36 @@ def to_model(candidate: Candidate, features: Features, data: Data, scale: float)
     units.sort(key=lambda unit: (len(unit) > 1, -abs(unit[0].value)))
     terms, parameters = [], list[Parameter]()
     for number, (lead, *slots) in enumerate(units, start=len(units[0]) > 1):
-        term = _Term(features, number, slots)
+        term = _Term(features, str(number), f"term {number}", [slot for slot in slots if not slot.under])
         log_size = lead.offset + term.log_size + (0.0 if link == EXP else math.log(scale) / POWER_OF_LINK[link])
-        value = lead.value * math.exp(log_size) if abs(log_size) < WRITABLE else math.nan
-        value += math.log(scale) if link == EXP and not slots else 0.0
+        value = lead.value * _writable(log_size) + (math.log(scale) if link == EXP and not slots else 0.0)
         role = f"coefficient of term {number}" if slots else "intercept"
         signs = 0.0 if lead.low >= 0 else None, 0.0 if lead.high <= 0 else None
+        top = product([Symbol(f"b{number}"), *term.factors])
+        under = [slot for slot in slots if slot.under]
+        terms.append(top / term.divisor(under) if under else top)
         parameters += [Parameter(f"b{number}", value, role, True, *signs), *term.parameters]
-        terms.append(product([Symbol(f"b{number}"), *term.factors]))
     return Model(data.target, data.inputs, total(terms), tuple(parameters), list(OUTER)[link])
 
 
 class _Term:
     """One unit's factors and their parameters. `log_size` gathers what they leave to the coefficient."""
 
-    def __init__(self, features: Features, number: int, slots: list[Slot]) -> None:
-        self.features, self.number, self.log_size = features, number, 0.0
+    def __init__(self, features: Features, label: str, place: str, slots: list[Slot]) -> None:
+        self.features, self.label, self.place, self.log_size = features, label, place, 0.0
         self.slots = {slot.feature: slot for slot in sorted(slots, key=lambda slot: slot.feature)}
         self.parameters: list[Parameter] = []
         self.crowded = sum(abs(self._typical_log(slot)) for slot in slots) > CROWDED
         self.factors = list(self._factors())
+
+    def divisor(self, slots: list[Slot]) -> Expression:
+        """The unit's ``1 + d * factors``, whose parameters join the others."""
+        knee, *others = sorted(slots, key=lambda slot: slot.feature)
+        below = _Term(self.features, f"{self.label}d", f"the divisor of {self.place}", others)
+        size = _writable(knee.value + below.log_size)
+        self.parameters += [Parameter(f"d{self.label}", size, f"coefficient in {below.place}", True, 0.0)]
+        self.parameters += below.parameters
+        return 1 + product([Symbol(f"d{self.label}"), *below.factors])
 
     def _typical_log(self, slot: Slot) -> float:
         """Of a power that is written without a reference; 0 for other factors."""
@@ -103,8 +114,8 @@ class _Term:
                 yield self._exponential(slot)
 
     def _symbol(self, letter: str, role: str, column: str, value: float, *rest: bool | float | None) -> Symbol:
-        name = f"{letter}{self.number}_{column}" if column else f"{letter}{self.number}"
-        role = f"{role} {column} in term {self.number}" if column else f"{role} term {self.number}"
+        name = f"{letter}{self.label}_{column}" if column else f"{letter}{self.label}"
+        role = f"{role} {column} in {self.place}" if column else f"{role} {self.place}"
         self.parameters.append(Parameter(name, value, role, *rest))  # type: ignore[arg-type]
         return Symbol(name)
 
@@ -201,6 +212,10 @@ class _Term:
         row, centre = self.features.rows[linear.row], -linear.value / (2 * curvature)
         self.log_size -= curvature * centre**2
         return Column(row.name) - self._symbol("c", "centre of", row.name, row.mean + centre * row.scale)
+
+
+def _writable(log_size: float) -> float:
+    return math.exp(log_size) if abs(log_size) < WRITABLE else math.nan
 
 
 def _is_far(bell: Slot, partner: Slot) -> bool:

@@ -14,8 +14,8 @@ DECISIVE = 100.0  # a larger score test makes a column no more likely, or the fi
 
 def guided(space: Space, archive: Archive, sample: Sample, rng: np.random.Generator) -> Space:
     best, rows, others = archive.best, sample.whole, list(archive)
-    parts = list(evaluated([best], rows))
-    residual = np.nan_to_num(np.concatenate([part.residual[0] for part in parts]))
+    _, residual, units = evaluated(best, rows)
+    residual = np.nan_to_num(residual)
     errors = (residual**2 + 1e-300 * rows.weight.ravel()).cumsum()
     space = space._replace(
         peaks=np.searchsorted(errors, rng.random(PEAKS) * errors[-1]).clip(max=len(errors) - 1),
@@ -23,7 +23,6 @@ def guided(space: Space, archive: Archive, sample: Sample, rng: np.random.Genera
     )
     if space.features["column"].max() < WIDE or space.radial == 1:
         return space
-    units = np.concatenate([part.columns[0] for part in parts], axis=1)
     blind = space.features["odds"]
     aimed = blind * _evidence(space.features, rows, np.vstack([units, rows.weight.ravel()]) * residual) ** 3
     return space._replace(odds=(blind / blind.sum() + aimed / (aimed.sum() or 1)).cumsum())

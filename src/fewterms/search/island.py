@@ -25,6 +25,9 @@ LEADERS, SCOUTS = 12, 24  # parents in one generation
 GENERATION_WORK = 200_000  # nanoseconds of Python for each
 GAIN = 3.0  # a smaller fall of the criterion is no progress
 PATIENCE, PATIENCE_IF_EXACT = 0.7, 0.1  # the share of the budget that may pass without progress
+# Powers alone are on offer for this share of a first budget, and to this share of the scouts. Richer factors gain
+# sooner, and would crowd out a plain formula that is better once it has all its terms.
+OPENING, PLAIN_SCOUTS = 0.25, 0.5
 GUIDES = 40  # how often in a budget the proposals are aimed afresh
 POLLS = 0.3, 0.6  # the shares of a budget at which the consensus is taken
 POLL_FOR_A_LAW = 0.75  # it waits for this if there may be a law: the way to one leads through wild formulas
@@ -43,7 +46,7 @@ class Island:
 
     def __init__(self, space: Space, links: Sequence[int], seed: Sequence[int]) -> None:
         self.space, self.links, self.rng = space, links, np.random.default_rng(seed)
-        self.archive = Archive(space.max_parameters)
+        self.archive = Archive(space.max_parameters, space.rows)
 
     def admit(self, candidates: Sequence[Candidate], refiner: Refiner, workshop: Workshop) -> None:
         """Score candidates from elsewhere, refined and as they are: a closer fit may have a worse criterion."""
@@ -54,6 +57,7 @@ class Island:
         """Spend up to `budget` nanoseconds of work, and less if the best formula stops improving."""
         start, record, improved, owed = workshop.work, math.inf, 0, 0.0
         next_guide, next_relink, polls = 0.0, FIRST_RELINK * budget, list(POLLS)
+        opening = 0.0 if self.archive.best.head["terms"] else OPENING * budget
         while (spent := workshop.work - start) < budget and not self.space.is_empty() and not clock.is_up():
             best = self.archive.best
             if best.criterion < record - GAIN:
@@ -63,6 +67,7 @@ class Island:
             if spent >= next_guide:
                 next_guide = spent + budget / GUIDES
                 self.space = guided(self.space, self.archive, refiner.sample, self.rng)
+                plain = self.space.plain()
                 clock.tell(spent / budget, f"best so far: {best.size} parameters")
             short = best.size <= min(SHORT, self.space.max_parameters - 3, self.space.rows / ROWS_A_NUMBER)
             hint = short or best.loss < NEARLY_EXACT * math.exp(refiner.null)
@@ -74,11 +79,12 @@ class Island:
                 self._relink(refiner, workshop)
                 next_relink = max(workshop.work - start, 0.01 * budget) * RELINK_GROWTH
             elif owed > 0:
-                space = self.space._replace(lawlike=SCOUTS_LAWLIKE)
+                space = (plain if self.rng.random() < PLAIN_SCOUTS else self.space)._replace(lawlike=SCOUTS_LAWLIKE)
                 owed -= self._breed(self.archive.scouts(SCOUTS, self.rng), space, refiner, workshop)
             else:
                 rebate = REBATE * max(0.0, 1 - spent / budget / REBATE_ENDS) * min(1.0, self.space.rows / REBATE_ROWS)
-                work = self._breed(self.archive.leaders(LEADERS, self.rng, rebate), self.space, refiner, workshop)
+                space = plain if spent < opening else self.space
+                work = self._breed(self.archive.leaders(LEADERS, self.rng, rebate), space, refiner, workshop)
                 owed += work * (SCOUTING_FOR_A_LAW if hint else SCOUTING)
         if refiner.consensus is None:
             self.poll(refiner, workshop)
@@ -87,7 +93,7 @@ class Island:
         """Aim the probes at the consensus, and score afresh the formulas that feel them and are worth keeping."""
         ranked, front = self.archive.ranked(), {id(one) for one in self.archive.front()}
         worthy = [one for k, one in enumerate(ranked) if k < BATCH or one.size <= SMALL or id(one) in front]
-        aim, archive = consensus(self.archive, refiner.sample), Archive(self.space.max_parameters)
+        aim, archive = consensus(self.archive, refiner.sample), Archive(self.space.max_parameters, self.space.rows)
         archive.extend(one for one in ranked if not one.head["caution"])
         refiner.follow(aim)
         job = partial(refiner.finish, space=self.space, rules=refiner.rules._replace(iterations=POLL_ITERATIONS))

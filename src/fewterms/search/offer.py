@@ -12,9 +12,9 @@ from fewterms.kernels.chance import below, normal, uniform
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import NONE, Batch, Floats, Record, Records
 from fewterms.kernels.newton import copy_slots
-from fewterms.search.factors import BELL
+from fewterms.search.factors import BELL, KNEE
 from fewterms.search.space import Space
-from fewterms.search.units import end_of, is_power, is_radial, move_to, start_of
+from fewterms.search.units import end_of, is_power, is_radial, move_to, start_of, under_in
 
 COMMON_EXPONENTS = (1.0, 1.0, 1.0, 1.0, 2.0, 2.0, -1.0, -1.0, -2.0, 0.5, -0.5, 3.0)
 NARROWEST_BELL, WIDEST_BELL = 0.07, 2.0  # in standard deviations of the column
@@ -22,6 +22,9 @@ SPREAD = 0.8  # of a random value on a standardised feature
 FAMILIAR = 0.3  # the chance that a factor is drawn from a column that the parent already uses
 DONATED, COPIED = 0.15, 0.55  # the chances that a trial unit is another formula's, or else a variant of the parent's
 COMMON, HELD = 0.6, 0.2  # the chances that a new power starts at a common exponent, and that it then stays there
+UNDER, BARE = 0.45, 0.35  # the chances that a trial factor joins its unit's divisor, and that a new one divides nothing
+LAWLIKE_DIVIDED = 0.6  # how much less often a product of whole powers gets a divisor
+KNEE_SLOPE = 1.3  # of the log of a new divisor's factors, over the width that a bell would have
 _COEFFICIENT: Any = np.int64(NONE)  # as a NumPy integer, so that `_append` is compiled once
 
 
@@ -44,7 +47,9 @@ def offer(batch: Batch, space: Space, table: Floats) -> None:
             share = 0 if is_radial(parent, len(parent), start, space) else int(factors / units + uniform(head))
             for _ in range(share):
                 feature = _draw(head, parent, space)
-                if space.features[feature].gate == NONE:  # a gate has no value at which it does nothing
+                if under_in(parent[start:end]) and uniform(head) < UNDER:
+                    _append_under(head, parent, slots, unit, space)
+                elif space.features[feature].gate == NONE:  # a gate has no value at which it does nothing
                     _append_factor(head, slots, unit, feature, space)
             for j in range(unit + end - start, head.count):
                 slots[j].fitted = slots[j].trial = True
@@ -58,6 +63,7 @@ def offer(batch: Batch, space: Space, table: Floats) -> None:
 def _draw(head: Record, parent: Records, space: Space) -> int:
     """A feature, by its odds."""
     first, last, known = 0, len(space.features) - 1, parent[below(head, len(parent))].feature
+    known = space.features[known].twin if known != NONE and space.features[known].under else known
     if known != NONE and uniform(head) < FAMILIAR:
         first = last = known
         while first > 0 and space.features[first - 1].column == space.features[known].column:
@@ -87,19 +93,24 @@ def _append(head: Record, slots: Records, feature: int, space: Space) -> None:
     slot.value = slot.offset = slot.centre = 0.0
     slot.feature, slot.row, slot.gate, slot.times, slot.low, slot.high = feature, NONE, NONE, 0, -math.inf, math.inf
     slot.fitted = slot.trial = feature == NONE
-    slot.held = slot.new = False
+    slot.held = slot.new = slot.under = False
     if feature != NONE:
         record = space.features[feature]
         slot.row, slot.gate, slot.times = record.row, record.gate, record.times
-        slot.low, slot.high = record.low, record.high
+        slot.low, slot.high, slot.under = record.low, record.high, record.under
     head.count += 1
 
 
 @inner
 def _append_factor(head: Record, slots: Records, unit: int, feature: int, space: Space) -> bool:
+    return space.features[feature].odds > 0 and _append_with_partner(head, slots, unit, feature, space)
+
+
+@inner
+def _append_with_partner(head: Record, slots: Records, unit: int, feature: int, space: Space) -> bool:
     """Give the last unit this factor at value zero, after its partner, unless it has one of the family."""
     partner = space.features[feature].partner
-    if space.features[feature].odds == 0 or _find(head, slots, unit, feature, space) != NONE:
+    if _find(head, slots, unit, feature, space) != NONE:
         return False
     if partner != NONE:
         place = _find(head, slots, unit, partner, space)
@@ -121,6 +132,7 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
         return
     donated = len(space.donors) > 0 and uniform(head) < DONATED
     lawlike = uniform(head) < space.lawlike
+    dividing = uniform(head) < space.divided * (LAWLIKE_DIVIDED if lawlike else 1)
     source = space.donors if donated else parent
     start = start_of(source, below(head, len(source)))
     end = end_of(source, len(source), start)
@@ -133,15 +145,46 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
             head.count += 1
         if lawlike:
             _idealise(head, slots, unit, space)
-            fresh = below(head, 3)
+            fresh = below(head, 3 - dividing)
         else:
-            fresh = 0 if donated and uniform(head) < 0.7 else _vary(head, slots, unit)
+            fresh = 0 if dividing or (donated and uniform(head) < 0.7) else _vary(head, slots, unit)
+    elif dividing and uniform(head) < BARE:
+        fresh = 0
     for _ in range(fresh):
         feature = _draw(head, parent, space)
         if lawlike:
             _multiply(head, slots, unit, feature, space)
         elif _append_factor(head, slots, unit, feature, space):
             _start(head, slots, unit, space, point)
+    if dividing:
+        count = 1 if lawlike else 1 + (uniform(head) < 0.7) + (uniform(head) < 0.35)
+        _divide(head, parent, slots, unit, count, space, point)
+
+
+@inner
+def _append_under(head: Record, parent: Records, slots: Records, unit: int, space: Space) -> bool:
+    """Give the last unit's divisor a factor at value zero, if a few draws find one that it lacks."""
+    for _ in range(3):
+        twin = space.features[_draw(head, parent, space)].twin
+        if twin != NONE and _append_with_partner(head, slots, unit, twin, space):
+            return True
+    return False
+
+
+@inner
+def _divide(head: Record, parent: Records, slots: Records, unit: int, fresh: int, space: Space, point: Floats) -> None:
+    """Give the last unit a divisor of so many factors, or vary the one it has. It halves the unit at the row `point`."""
+    fresh = below(head, 2) if under_in(slots[unit : head.count]) else fresh
+    for _ in range(fresh):
+        if _append_under(head, parent, slots, unit, space):
+            move_to(slots[unit], slots[head.count - 1], math.copysign(KNEE_SLOPE, normal(head)) / _width(head) / fresh)
+    knee, size = NONE, 0.0
+    for j in range(unit + 1, head.count):
+        if slots[j].under:
+            size += slots[j].value * point[slots[j].row]
+            knee = j if space.features[slots[j].feature].kind == KNEE else knee
+    if knee != NONE:
+        slots[knee].value -= size
 
 
 @inner
@@ -156,7 +199,7 @@ def _idealise(head: Record, slots: Records, unit: int, space: Space) -> None:
     """Make the last unit a product of whole powers, as the terms of physical laws mostly are."""
     for j in range(head.count - 1, unit, -1):
         slot, record = slots[j], space.features[slots[j].feature]
-        whole = np.floor(slot.value / record.scale + 0.5) if is_power(record) else 0.0
+        whole = np.floor(slot.value / record.scale + 0.5) if is_power(record) and not slot.under else 0.0
         if whole != 0:
             move_to(slots[unit], slot, slot.value if slot.held else whole * record.scale)
             slot.held = slot.held | (slot.value == whole * record.scale)

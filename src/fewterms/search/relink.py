@@ -33,7 +33,7 @@ def relinked(source: Candidate, link: int, space: Space) -> Candidate:
     starts = np.flatnonzero(slots["feature"] == NONE)
     units = np.split(slots, starts[1:])
     old, new, main = POWER_OF_LINK[head["link"]], POWER_OF_LINK[link], units[np.abs(slots["value"][starts]).argmax()]
-    if old and new and not main["times"].any() and not space.radial:
+    if old and new and not (main["times"].any() or main["under"].any() or space.radial):
         units = [_times_power(unit, main, old / new - 1, space) for unit in units]
     if link == EXP and head["terms"] == len(units):
         units.append(slots[:1].copy())

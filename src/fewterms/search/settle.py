@@ -9,7 +9,7 @@ from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
 from fewterms.search.factors import LOGARITHM
 from fewterms.search.space import Space
-from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to
+from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to, under_in
 
 LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the target's size
 NEVER = 1e9
@@ -28,6 +28,7 @@ FREE_POWER, STEEP_POWER, STEEP, PLAIN = 0.2, 0.6, 1.2, 0.5
 LAWLIKE_COMPLEXITY, CAUTION_SPAN, MANY_ROWS = 2.5, 8.0, 3000.0
 FRAGILE_CHARGES = 0.09, 0.08  # times the caution: about the share of the loss that such a factor must save, by degree
 POLE_CHARGE = 0.25  # likewise, for an outer function that ends at zero
+COLUMN_CHARGE = 0.007  # and for each column: one that is pure noise can still bend a formula towards the probes
 BRINK_CHARGE, BRINK_ROWS = 8.0, 200.0  # even in a simple formula, for a very fragile factor; less on fewer rows
 
 
@@ -85,6 +86,7 @@ def _price(head: Record, slots: Records, space: Space) -> None:
     head.caution = caution * min(n, MANY_ROWS * math.sqrt(MANY_ROWS / n))
     head.cost += space.input_charges[inputs] + size * (size + 1) / max(n - size - 1, 0.5)  # half of AICc's correction
     head.cost += head.caution * (FRAGILE_CHARGES[0] * fragile + FRAGILE_CHARGES[1] * brink)
+    head.cost += head.caution * COLUMN_CHARGE * inputs
     head.cost += head.caution * POLE_CHARGE * (EXP < head.link < SQUARE)
     head.cost += BRINK_CHARGE * min(1.0, n / BRINK_ROWS) * brink
     if head.link != IDENTITY:  # a power of one unit is one unit, so under such a link it is only a step to a sum
@@ -130,7 +132,8 @@ def _bound(head: Record, unit: Records, space: Space, round_exponents: bool) -> 
 
     A unit of positive factors rises with a column if each factor of that column has the sign of the coefficient.
     """
-    lead, monotone, signed, inputs, sound = unit[0], 0, 0, 0, True
+    lead, monotone, signed, inputs = unit[0], 0, 0, 0
+    sound = under_in(unit) != 1  # a knee alone divides by a constant
     positive = space.positive_coefficients | (space.positive_prediction & (head.link != EXP))
     sign = 1 if positive or lead.value >= 0 else -1
     for j in range(1, len(unit)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from fewterms.kernels.layout import EXP, IDENTITY, LINKS, SLOT, Floats, Records
+from fewterms.kernels.layout import EXP, IDENTITY, LINKS, NONE, SLOT, Floats, Records
 from fewterms.search import factors as kinds
 from fewterms.search.constraints import Constraints
 from fewterms.search.factors import KINDS
@@ -22,17 +22,19 @@ RADIAL_CHARGE = 2.0  # the same in a radial network, whose numbers are not picke
 PICK_CHARGE = 0.5  # for a factor: a multiple of log(columns)
 ENTRY_FEE = 4.0  # for any formula but the constant, beside log(columns)
 LAWLIKE_SHARE = 0.25  # of the trial units
+DIVIDED_SHARE = 0.35  # of the others
 RADIAL_SHARE = 0.25  # of the trial units, where radial units are mixed with others
 
 
 class Space(NamedTuple):
     # What to propose.
-    features: Records  # of `features.FEATURE`, sorted by column
+    features: Records  # of `features.FEATURE`, with those of one column together
     odds: Floats  # running total of each feature's chance
     peaks: Records  # rows where the best formula is furthest off, to place bells at
     donors: Records  # slots of other good formulas, whose units a child may take
     moves: Records
     radial: float  # the share of trial units that are radial
+    divided: float  # the share that get a divisor
     lawlike: float  # the share that are products of whole powers
     # What is allowed.
     max_terms: int
@@ -48,6 +50,12 @@ class Space(NamedTuple):
     fit_charge: float  # for each free number
     pick_charge: float  # for each choice of a factor
     input_charges: Floats  # for using 0, 1, 2, ... of the columns
+
+    def plain(self) -> "Space":
+        """With nothing on offer but powers and levels."""
+        kind = self.features["kind"][:, None]
+        odds = np.diff(self.odds, prepend=0.0) * (kind == kinds.POWERS).any(axis=1)
+        return self._replace(odds=odds.cumsum(), divided=0.0) if odds.any() else self
 
     def is_empty(self) -> bool:
         return not (self.radial or self.odds.any())
@@ -71,6 +79,7 @@ def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
         donors=np.zeros(0, SLOT),
         moves=WHOLE_UNITS if radial == 1 else MIXED,
         radial=radial,
+        divided=DIVIDED_SHARE * table["under"].any(),
         lawlike=LAWLIKE_SHARE,
         max_terms=settings.max_terms,
         max_parameters=most,
@@ -106,9 +115,10 @@ def _constrain(table: Records, features: Features, constraints: Constraints) -> 
         return
     for record, (kind, column, detail) in zip(table, features.factors, strict=True):
         name, allowed = features.names[column], True
-        if kind in (kinds.LEVEL, kinds.RATIO, kinds.RADIUS):
+        if kind in (kinds.LEVEL, kinds.RATIO, kinds.RADIUS, kinds.KNEE):
             continue
         if constraints.powers_only(name):
+            record["twin"] = NONE
             low, high = constraints.bounds(name)
             record["whole"] = constraints.whole_exponents
             if kind == kinds.WHOLE:
@@ -118,6 +128,6 @@ def _constrain(table: Records, features: Features, constraints: Constraints) -> 
                 allowed = record["low"] <= record["high"]
         if name in constraints.directions:
             rises = int(detail > 0 and detail % 2) if kind == kinds.WHOLE else KINDS[kind].rises
-            record["direction"] = rises * constraints.directions[name]
+            record["direction"] = rises * constraints.directions[name] * (-1 if record["under"] else 1)
             allowed &= rises != 0
         record["odds"] *= allowed

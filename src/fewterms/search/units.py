@@ -35,6 +35,15 @@ def is_radial(slots: Records, count: int, unit: int, space: Space) -> bool:
 
 
 @inner
+def under_in(unit: Records) -> int:
+    """How many of a unit's slots make its divisor."""
+    count = 0
+    for j in range(len(unit)):
+        count += unit[j].under
+    return count
+
+
+@inner
 def is_power(record: Record) -> bool:
     """Whether a feature is a real power of the column itself, and so may be held at a simple fraction."""
     return (record.kind == POWER) | (record.kind == POWER_AT_ZERO)
@@ -64,7 +73,8 @@ def charge(slot: Record, space: Space) -> float:
     if slot.feature == NONE:
         return space.fit_charge
     record = space.features[slot.feature]
-    chosen = record.odds > 0 and record.kind != BELL  # a bell's partner pays for both; an axis is no choice
+    proposed = record.odds > 0 or (record.under and record.twin != NONE)  # an axis or a knee is no choice
+    chosen = proposed and record.kind != BELL  # a bell's partner pays for both
     choice = record.surcharge + space.pick_charge * chosen
     if slot.held:
         return choice + fraction_charge(slot.value / record.scale)
