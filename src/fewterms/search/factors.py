@@ -74,7 +74,7 @@ KINDS = {
     LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0, written=_level),
     RATIO: Kind(2.0, 0.0, lambda x, level: 1.0 * (x == level), rises=0, written=_level),  # a correction by category
     RADIUS: Kind(0.0, 0.0, rises=0),
-    KNEE: Kind(0.0, 2.0, rises=0),
+    KNEE: Kind(0.0, 4.0, rises=0),
 }
 
 

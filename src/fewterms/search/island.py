@@ -27,7 +27,7 @@ GAIN = 3.0  # a smaller fall of the criterion is no progress
 PATIENCE, PATIENCE_IF_EXACT = 0.7, 0.1  # the share of the budget that may pass without progress
 # Powers alone are on offer for this share of a first budget, and to this share of the scouts. Richer factors gain
 # sooner, and would crowd out a plain formula that is better once it has all its terms.
-OPENING, PLAIN_SCOUTS = 0.25, 0.5
+OPENING, PLAIN_SCOUTS = 0.2, 0.5
 GUIDES = 40  # how often in a budget the proposals are aimed afresh
 POLLS = 0.3, 0.6  # the shares of a budget at which the consensus is taken
 POLL_FOR_A_LAW = 0.75  # it waits for this if there may be a law: the way to one leads through wild formulas

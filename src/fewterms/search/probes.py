@@ -12,7 +12,6 @@ BETWEEN, BEYOND = 0.5, 1.1  # how far a probe goes from one row, towards another
 PUSHED, PUSH = 0.4, 1.0  # the share of probes that take one column past its range, and how far, in ranges
 FROM_EXTREMES = 0.4  # the share that start from a row with the least or greatest value of a column
 SWAPPED = 0.2  # the chance that a level is the other row's
-SHUFFLED = 0.1  # how many of a probe's columns come from any row at all, which breaks the table's correlations
 DECADES = 2.0  # a column of even spread comes this many times more decades towards zero than a ratio would take it
 ROWS_A_DECADE = 50  # but fewer on a short table, where a true 1/x would not outweigh its variance there
 TAIL_REACH = 3.0  # along a long tail, a probe goes this many times its way again
@@ -35,8 +34,7 @@ def probes_of(columns: Mapping[str, Any], rows: int, rng: np.random.Generator) -
         own, up = pushed == index, rng.random(COUNT) < 0.5
         start = np.where(own, np.where(up, x.max(), x.min()), x[near])
         other = np.where(own, np.where(up, x.min(), x.max()), x[far])
-        moved = _away(x, start, other, np.where(own, rng.uniform(0, PUSH, COUNT), reach))
-        probes[name] = np.where(rng.random(COUNT) < SHUFFLED / len(columns), rng.choice(x, COUNT), moved)
+        probes[name] = _away(x, start, other, np.where(own, rng.uniform(0, PUSH, COUNT), reach))
     return probes, _nearest(columns, probes, rng.permutation(rows)[:NEIGHBOURS]) if columns else near
 
 
