@@ -76,7 +76,8 @@ HEAD = np.dtype(
         ("terms", "i8"),
         ("units", "i8"),  # the terms and the intercept
         ("signature", "u8"),  # the same for candidates of the same structure
-        ("cost", "f8"),  # the charges for its parts
+        ("cost", "f8"),  # all its charges
+        ("price", "f8"),  # those that are for its size alone
         ("spare", "f8"),  # rows that are left to judge it by
         ("caution", "f8"),  # rows' worth of weight on its behaviour beyond the data
         ("fitted_loss", "f8"),  # on the real rows alone

@@ -8,6 +8,7 @@ from fewterms.kernels.layout import IDENTITY
 from fewterms.model import Model
 from fewterms.model.data import Data
 from fewterms.search.archive import Candidate
+from fewterms.search.average import nearest_the_average
 from fewterms.search.clock import Clock
 from fewterms.search.polish import on_all_rows, polish
 from fewterms.search.run import Search
@@ -37,7 +38,10 @@ def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, 
     ranked = [one for one in search.island.archive.ranked() if _is_allowed(one, search)]
     rivals = [one for one in ranked if one.criterion < ranked[0].criterion + NEAR_TIE]
     shorter = [one for one in rivals if one.size < ranked[0].size and one.head["terms"]]
-    for candidate in [one for one in shorter if one.loss < ranked[0].loss or len(search.data) < TINY] + ranked:
+    first = [one for one in shorter if one.loss < ranked[0].loss or len(search.data) < TINY]
+    if average := nearest_the_average(ranked, search.refiner.sample, search.island.space):
+        first = [average]
+    for candidate in first + ranked:
         (candidate,) = finals = polish([candidate], search.refiner, search.island.space, workshop)
         if search.rows is not search.data:
             finals = workshop.run(partial(on_all_rows, search=search, clock=clock), finals)

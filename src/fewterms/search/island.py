@@ -28,6 +28,7 @@ PATIENCE, PATIENCE_IF_EXACT = 0.7, 0.1  # the share of the budget that may pass 
 # Powers alone are on offer for this share of a first budget, and to this share of the scouts. Richer factors gain
 # sooner, and would crowd out a plain formula that is better once it has all its terms.
 OPENING, PLAIN_SCOUTS = 0.2, 0.5
+LONGEST_OPENING = 20  # parameters; a best formula with more ends the opening
 GUIDES = 40  # how often in a budget the proposals are aimed afresh
 POLLS = 0.3, 0.6  # the shares of a budget at which the consensus is taken
 POLL_FOR_A_LAW = 0.75  # it waits for this if there may be a law: the way to one leads through wild formulas
@@ -83,6 +84,7 @@ class Island:
                 owed -= self._breed(self.archive.scouts(SCOUTS, self.rng), space, refiner, workshop)
             else:
                 rebate = REBATE * max(0.0, 1 - spent / budget / REBATE_ENDS) * min(1.0, self.space.rows / REBATE_ROWS)
+                opening *= best.size <= LONGEST_OPENING
                 space = plain if spent < opening else self.space
                 work = self._breed(self.archive.leaders(LEADERS, self.rng, rebate), space, refiner, workshop)
                 owed += work * (SCOUTING_FOR_A_LAW if hint else SCOUTING)

@@ -57,7 +57,8 @@ def _nearest(columns: Mapping[str, Any], probes: Mapping[str, Any], rows: Any) -
     """Which of these rows is nearest to each probe, in standard deviations."""
     places = np.array([_standardised(np.concatenate([x[rows], probes[name]])) for name, x in columns.items()])
     real, made = places[:, :-COUNT], places[:, -COUNT:]
-    return rows[((real**2).sum(axis=0) - 2 * made.T @ real).argmin(axis=1)]
+    lengths = (real**2).sum(axis=0)
+    return rows[np.concatenate([(lengths - 2 * some @ real).argmin(axis=1) for some in np.split(made.T, 16)])]
 
 
 def _standardised(values: Any) -> Any:

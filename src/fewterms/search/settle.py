@@ -29,7 +29,7 @@ LAWLIKE_COMPLEXITY, CAUTION_SPAN, MANY_ROWS = 2.5, 8.0, 3000.0
 FRAGILE_CHARGES = 0.09, 0.08  # times the caution: about the share of the loss that such a factor must save, by degree
 POLE_CHARGE = 0.25  # likewise, for an outer function that ends at zero
 COLUMN_CHARGE = 0.007  # and for each column: one that is pure noise can still bend a formula towards the probes
-BRINK_CHARGE, BRINK_ROWS = 8.0, 200.0  # even in a simple formula, for a very fragile factor; less on fewer rows
+BRINK_CHARGE, BRINK_ROWS = 8.0, 100.0  # even in a simple formula, for a very fragile factor; less on fewer rows
 
 
 @kernel
@@ -84,7 +84,9 @@ def _price(head: Record, slots: Records, space: Space) -> None:
     head.spare = max(n - max(used * min(1.0, FEW_ROWS / n), min(ROWS_A_PART * used, MOST_ROWS_SPENT, n / 6)), 0.5)
     caution = min(max(_complexity(head, slots, space) - LAWLIKE_COMPLEXITY, 0) / CAUTION_SPAN, 1)
     head.caution = caution * min(n, MANY_ROWS * math.sqrt(MANY_ROWS / n))
-    head.cost += space.input_charges[inputs] + size * (size + 1) / max(n - size - 1, 0.5)  # half of AICc's correction
+    head.cost += size * (size + 1) / max(n - size - 1, 0.5)  # half of AICc's correction
+    head.price = head.cost
+    head.cost += space.input_charges[inputs]
     head.cost += head.caution * (FRAGILE_CHARGES[0] * fragile + FRAGILE_CHARGES[1] * brink)
     head.cost += head.caution * COLUMN_CHARGE * inputs
     head.cost += head.caution * POLE_CHARGE * (EXP < head.link < SQUARE)
