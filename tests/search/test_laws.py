@@ -33,7 +33,7 @@ def test_an_outer_function_is_found(make, outer):
 
 
 LEVELLING = {
-    "Hill": lambda T: 2 * T.c + 7 * T.b / (1 + 30 * T.a**-3),
+    "Lorentzian": lambda T: T.a / T.c + 9 * T.b / (1 + 0.1 * (T.a * T.c) ** 2),
     "logistic": lambda T: T.c**2 + 20 / (1 + 5 * np.exp(2 * T.a - 1.5 * T.b)),
 }
 
@@ -48,18 +48,28 @@ def test_a_term_that_levels_off_is_found(make, law):
     assert usually(trial)
 
 
+def test_a_saturation_is_written_as_michaelis_and_menten_would(make):
+    def trial(seed):
+        X, _ = make.table(seed, 100, "ab", low=0.1, high=20)
+        model = make.search(effort=1, random_state=seed).fit(X, X.b**2 + 40 * X.a / (X.a + 2)).model_
+        written = str(model) == "b**2 + 40*a/(a + 2)" and model.n_parameters == 4
+        return written and model.predict({"a": [0], "b": [3]}) == pytest.approx(9)
+
+    assert usually(trial)
+
+
 def test_a_snapped_exponent_in_a_divisor_has_the_standard_error_of_a_free_one(make):
-    def law(T, b, c, d, u=1, v=1, w=-3):
-        return c * T.c**u + b * T.b**v / (1 + d * T.a**w)
+    def law(T, b, c, d, u=2, w=2):
+        return c * T.b**u + b * T.a**w / (T.a**w + d)
 
     def trial(seed):
-        X, rng = make.table(seed, 300)
-        y = law(X, 7, 2, 30) + rng.normal(0, 0.05, len(X))
+        X, rng = make.table(seed, 300, "ab", low=0.1, high=20)
+        y = law(X, 40, 0.1, 9) + rng.normal(0, 0.3, len(X))
         found = {one.role: one for one in make.search(effort=1, random_state=seed).fit(X, y).model_.fit.snapped}
-        values, covariance = curve_fit(law, X, y, [7, 2, 30, 1, 1, -3])
+        values, covariance = curve_fit(law, X, y, [40, 0.1, 9, 2, 2])
         one = found.get("exponent of a in the divisor of term 1")
         expected = pytest.approx((values[-1], covariance[-1, -1] ** 0.5), rel=0.03)
-        return len(found) == 3 and one is not None and (one.value, one.standard_error) == expected
+        return len(found) == 2 and one is not None and (one.value, one.standard_error) == expected
 
     assert usually(trial)
 

@@ -42,8 +42,11 @@ def _freed(model: Model) -> tuple[Model, list[Parameter]]:
         match part:
             case Apply("mul", factors):
                 return product(loosened(factor, place) for factor in factors)
-            case Apply("div", (top, Apply("add", (Number() as one, bottom)))):
-                return within(top, place) / (one + within(bottom, f"the divisor of {place}"))
+            case Apply("div", (top, Apply("add", (first, second)))):  # the factors of `first` stand on top too
+                own = _factors(top)[: -len(_factors(first)) or None]
+                shared = [loosened(factor, f"the divisor of {place}") for factor in _factors(first)]
+                top = product([*(loosened(factor, place) for factor in own), *shared])
+                return top / (product(shared) + within(second, f"the divisor of {place}"))
         return part
 
     def loosened(factor: Expression, place: str) -> Expression:
@@ -64,3 +67,7 @@ def _freed(model: Model) -> tuple[Model, list[Parameter]]:
     parameters = {p.name: replace(p, free=p.free and p.value not in (p.low, p.high)) for p in model.parameters}
     parameters |= {p.name: p for p in exponents}
     return replace(model, body=total(parts), parameters=tuple(parameters.values())), exponents
+
+
+def _factors(node: Expression) -> tuple[Expression, ...]:
+    return node.args if isinstance(node, Apply) and node.op == "mul" else () if node == Number(1) else (node,)

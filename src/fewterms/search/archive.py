@@ -12,7 +12,7 @@ from fewterms.kernels.rowpass import ERRORS, fill_blocks
 ELITES = 2  # of different structure, in each cell
 SLACK = 2.0  # a child whose standing is within this of an elite's is worth scoring
 SLACK_ROWS = 60.0  # the slack doubles on so few rows, where the risk and the held-out loss decide more
-DEPTH = 5.0  # the mean rank of the cell that a leader comes from
+DEPTH = 7.0  # the mean rank of the cell that a leader comes from
 
 
 class Candidate(NamedTuple):

@@ -14,8 +14,8 @@ from fewterms.model.loss import SD_PER_MEDIAN
 from fewterms.search.archive import Archive, evaluated
 from fewterms.search.sample import Sample
 
-VOTERS = 80  # of the best formulas; the front votes too, so that short formulas have a say
-LEAST_SCATTER, NOISES = 0.03, 10.0  # add to the variance of a probe's target: times the real targets', and the errors'
+VOTERS = 50  # of the best formulas; the front votes too, so that short formulas have a say
+LEAST_SCATTER, NOISES = 0.03, 30.0  # add to the variance of a probe's target: times the real targets', and the errors'
 
 
 class Consensus(NamedTuple):

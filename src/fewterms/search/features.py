@@ -123,8 +123,7 @@ class Features:
         for twin in twins:
             row = self.rows[twin["row"]]
             twin["high"] = min(STEEPEST_KNEE, KNEE_RANGE / np.ptp(row({row.name: glimpses[twin["column"]]})))
-        twins[["partner", "under", "odds"]] = knee, True, 0.0
-        twins["fragile"] *= twins["kind"] == kinds.POWER  # an exponential that explodes only takes its unit to zero
+        twins[["partner", "under", "odds", "fragile"]] = knee, True, 0.0, 0  # one that explodes takes its unit to zero
         twins["low"], twins["twin"], twins["family"] = -twins["high"], originals, knee + 1 + np.arange(len(twins))
         self.table["twin"][originals] = twins["family"]
         self.table, self.factors = np.append(self.table, twins), self.factors + [self.factors[i] for i in originals]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ def to_model(candidate: Candidate, features: Features, data: Data, scale: float)
         signs = 0.0 if lead.low >= 0 else None, 0.0 if lead.high <= 0 else None
         top = product([Symbol(f"b{number}"), *term.factors])
         under = [slot for slot in slots if slot.under]
-        terms.append(top / term.divisor(under) if under else top)
+        terms.append(term.divided(top, under) if under else top)
         parameters += [Parameter(f"b{number}", value, role, True, *signs), *term.parameters]
     return Model(data.target, data.inputs, total(terms), tuple(parameters), list(OUTER)[link])
 
@@ -70,14 +71,21 @@ class _Term:
         self.crowded = sum(abs(self._typical_log(slot)) for slot in slots) > CROWDED
         self.factors = list(self._factors())
 
-    def divisor(self, slots: list[Slot]) -> Expression:
-        """The unit's ``1 + d * factors``, whose parameters join the others."""
+    def divided(self, top: Expression, slots: list[Slot]) -> Expression:
+        """``top/(1 + d*factors)``. Negative powers are multiplied out, as in ``x/(x + d)``, which is defined at 0."""
         knee, *others = sorted(slots, key=lambda slot: slot.feature)
-        below = _Term(self.features, f"{self.label}d", f"the divisor of {self.place}", others)
-        size = _writable(knee.value + below.log_size)
-        self.parameters += [Parameter(f"d{self.label}", size, f"coefficient in {below.place}", True, 0.0)]
-        self.parameters += below.parameters
-        return 1 + product([Symbol(f"d{self.label}"), *below.factors])
+        negative = [s for s in others if s.value < 0 and self.features.factors[s.feature].kind == kinds.POWER]
+        turned = [s._replace(value=-s.value, low=-s.high, high=-s.low) for s in negative]
+        part = partial(_Term, self.features, f"{self.label}d", f"the divisor of {self.place}")
+        first, second = part(turned), part([slot for slot in others if slot not in negative])
+        size = _writable(knee.value + second.log_size - first.log_size)
+        self.parameters += [
+            *first.parameters,
+            Parameter(f"d{self.label}", size, f"constant in {first.place}", True, 0.0),
+        ]
+        self.parameters += second.parameters
+        bottom = product(first.factors) + product([Symbol(f"d{self.label}"), *second.factors])
+        return product([top, *first.factors]) / bottom
 
     def _typical_log(self, slot: Slot) -> float:
         """Of a power that is written without a reference; 0 for other factors."""

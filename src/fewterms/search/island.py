@@ -21,7 +21,7 @@ from fewterms.search.relink import refit, relinked
 from fewterms.search.space import Space
 from fewterms.search.workshop import BATCH, Workshop
 
-LEADERS, SCOUTS = 12, 24  # parents in one generation
+LEADERS, SCOUTS = 16, 24  # parents in one generation
 GENERATION_WORK = 200_000  # nanoseconds of Python for each
 GAIN = 3.0  # a smaller fall of the criterion is no progress
 PATIENCE, PATIENCE_IF_EXACT = 0.7, 0.1  # the share of the budget that may pass without progress

@@ -22,7 +22,7 @@ RADIAL_CHARGE = 2.0  # the same in a radial network, whose numbers are not picke
 PICK_CHARGE = 0.5  # for a factor: a multiple of log(columns)
 ENTRY_FEE = 4.0  # for any formula but the constant, beside log(columns)
 LAWLIKE_SHARE = 0.25  # of the trial units
-DIVIDED_SHARE = 0.35  # of the others
+DIVIDED_SHARE = 0.4  # of the others
 RADIAL_SHARE = 0.25  # of the trial units, where radial units are mixed with others
 
 

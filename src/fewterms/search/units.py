@@ -63,7 +63,8 @@ def is_number(slot: Record, space: Space) -> bool:
     if slot.feature == NONE:
         return True
     if slot.held:
-        return abs(slot.value / space.features[slot.feature].scale - 1) > 1e-9
+        exponent = slot.value / space.features[slot.feature].scale
+        return abs((abs(exponent) if slot.under else exponent) - 1) > 1e-9  # a divisor's powers are written positive
     return slot.row != NONE or slot.times != 1
 
 
