@@ -15,7 +15,7 @@ from fewterms.search.archive import Archive, evaluated
 from fewterms.search.sample import Sample
 
 VOTERS = 50  # of the best formulas; the front votes too, so that short formulas have a say
-LEAST_SCATTER, NOISES = 0.03, 30.0  # add to the variance of a probe's target: times the real targets', and the errors'
+LEAST_SCATTER, NOISES = 0.03, 10.0  # add to the variance of a probe's target: times the real targets', and the errors'
 
 
 class Consensus(NamedTuple):

@@ -25,7 +25,7 @@ ROWS_A_PART, MOST_ROWS_SPENT, FEW_ROWS = 1.5, 22.0, 30.0
 FREE_POWER, STEEP_POWER, STEEP, PLAIN = 0.2, 0.6, 1.2, 0.5
 # Over this span of complexity, caution grows from none to one for each row. The more rows past MANY_ROWS, the less a
 # new one will be beyond them, so then it falls again.
-LAWLIKE_COMPLEXITY, CAUTION_SPAN, MANY_ROWS = 2.5, 6.0, 1400.0
+LAWLIKE_COMPLEXITY, CAUTION_SPAN, MANY_ROWS = 2.0, 5.0, 2200.0
 FRAGILE_CHARGES = 0.09, 0.08  # times the caution: about the share of the loss that such a factor must save, by degree
 POLE_CHARGE = 0.25  # likewise, for an outer function that ends at zero
 COLUMN_CHARGE = 0.007  # and for each column: one that is pure noise can still bend a formula towards the probes
