@@ -36,7 +36,7 @@ POLL_ITERATIONS, SMALL = 3, 12  # of refinement after it; so few parameters are 
 FIRST_RELINK, RELINK_GROWTH = 0.004, 2.0  # a share of the budget, and how the work grows from one to the next
 SCOUTING, SCOUTING_FOR_A_LAW = 0.12, 1.5  # the scouts' work, beside the leaders'
 SHORT, NEARLY_EXACT = 16, 1e-5  # a best formula with so few parameters, or so small a share of the loss, hints at a law
-ROWS_A_NUMBER = 40  # but not one that is short only for the cap on its size, or for want of this many rows to each
+ROWS_A_NUMBER = 20  # but not one that is short only for the cap on its size, or for want of this many rows to each
 SCOUTS_LAWLIKE = 0.5  # the share of their trial units that are products of whole powers
 # Early leaders are picked as if each parameter cost this much less. They grow past local optima, and are pruned later.
 REBATE, REBATE_ENDS, REBATE_ROWS = 20.0, 0.9, 300  # it ends at this share of the budget, and is less on fewer rows

@@ -31,8 +31,8 @@ def polish(candidates: Sequence[Candidate], refiner: Refiner, space: Space, work
         coefficient_sd=np.inf, exponent_sd=np.inf, iterations=iterations, tolerance=TOLERANCE
     )
     found = workshop.run(partial(refiner.finish, space=space, rules=rules), candidates)
-    polished = {candidate.head["signature"]: candidate for candidate in found}
-    pairs = [(old, polished.get(old.head["signature"], old)) for old in candidates]
+    polished = {(candidate.head["signature"], candidate.size): candidate for candidate in found}
+    pairs = [(old, polished.get((old.head["signature"], old.size), old)) for old in candidates]
     return [new if new.criterion < old.criterion + LEEWAY else old for old, new in pairs]
 
 

@@ -27,7 +27,7 @@ ITERATIONS, TOLERANCE, FIRST_DAMPING = 25, 0.6, 0.01
 COEFFICIENT_SD, EXPONENT_SD = 2.0, 1.0  # of the priors; the first in standard deviations of the target
 SWING_CHARGE = 7.0  # on the log of the probes' mean variance
 # On the probes' mean stray, times a formula's caution. A pull in refinement costs less accuracy than a charge after it.
-TETHER, STRAY_CHARGE = 0.9, 0.08
+TETHER, STRAY_CHARGE = 0.9, 0.06
 WILD_CHARGE = 1.5  # on the log of their mean wildness. It goes by the root of the caution, to reach short formulas too
 
 

@@ -24,7 +24,7 @@ from fewterms.search.space import links_of, space_of
 from fewterms.search.workshop import Workshop
 
 # Nanoseconds of work for one unit of effort: about a second on 2,000 rows.
-BASE_WORK, WORK_PER_ROW = 1.3e8, 3.7e5
+BASE_WORK, WORK_PER_ROW = 1.2e8, 3.35e5
 LATER_STAGES, RADIAL_UNITS = 0.5, 3.0  # factors on that: the first start from a formula, the others are many numbers
 ROUND = 2.0  # the effort that an island spends before it reports
 MOST_ISLANDS = 32
