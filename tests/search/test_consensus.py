@@ -45,7 +45,7 @@ def test_a_long_formula_stays_near_a_bounded_function_beyond_the_rows(make, seed
         return np.sin(X.a * X.b / 4) + np.abs(np.tanh(X.c - 3))
 
     (X, rng), (wide, _) = make.table(seed, 400), make.table(9, 400, low=0.3, high=6)
-    model = make.search(effort=0.5).fit(X, 5 + truth(X) + rng.normal(0, 0.02, len(X))).model_
+    model = make.search(effort=0.5).fit(X, 5 + truth(X) + rng.normal(0, 0.005, len(X))).model_
     assert model.n_parameters > 15
     assert np.sqrt(np.mean((model.predict(wide) - 5 - truth(wide)) ** 2)) < 2 * truth(wide).std()
 

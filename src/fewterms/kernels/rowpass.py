@@ -228,7 +228,7 @@ def _units(features: Floats, slots: Records, count: int, block: Floats, total: F
 @inner
 def _divide(features: Floats, slots: Records, block: Floats, column: int) -> None:
     """Divide the unit in this column by its divisor, and write the divisor's columns, still to be multiplied by it."""
-    length, unit, share = features.shape[1], block[column], block[LEVERAGES]
+    length, unit, share = features.shape[1], block[column], block[LEVERAGES]  # that row is free until scoring
     for i in range(length):
         share[i] = 0.0
     for j in range(len(slots)):

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewterms.kernels.layout import HEAD, LINKS, NONE, SLOT, Floats, Record, Records, Rows
-from fewterms.kernels.rowpass import ERRORS, fill_blocks
+from fewterms.kernels.layout import HEAD, LINKS, NONE, SLOT, Record, Records
 
 ELITES = 2  # of different structure, in each cell
 SLACK = 2.0  # a child whose standing is within this of an elite's is worth scoring
@@ -37,23 +36,6 @@ def constant() -> Candidate:
     heads["count"], slots["value"] = 1, 1.0
     slots[["feature", "row", "gate"]] = NONE
     return Candidate(np.inf, heads[0], slots)
-
-
-class Evaluated(NamedTuple):
-    """A formula on some rows. All are weighted, and the last two are reweighted under a robust loss."""
-
-    error: Floats  # (rows,)
-    residual: Floats  # (rows,)
-    units: Floats  # (units, rows): the derivatives by their coefficients
-
-
-def evaluated(candidate: Candidate, rows: Rows) -> Evaluated:
-    slots, units = candidate.slots.copy(), candidate.head["units"]
-    slots["fitted"] = slots["feature"] == NONE
-    blocks = np.empty((len(rows.target), units + 1 - ERRORS, rows.target.shape[1]))
-    fill_blocks(rows, np.array([candidate.head]), slots, blocks)
-    joined = blocks.transpose(1, 0, 2).reshape(blocks.shape[1], -1)
-    return Evaluated(joined[ERRORS], joined[units], joined[:units])
 
 
 class Archive:

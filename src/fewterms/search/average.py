@@ -10,11 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewterms.kernels.layout import NONE
-from fewterms.search.archive import Candidate, evaluated
+from fewterms.search.archive import Candidate
+from fewterms.search.evaluated import evaluated
 from fewterms.search.sample import Sample
 from fewterms.search.space import Space
 
-NOISY, FEWEST_ROWS = 0.07, 30  # a formula that leaves less of the variance unexplained may be a law, and stays short
 EVIDENCE = 1.5  # times the log of the factors on offer: the most that luck gains when size is free
 ODDS_CHARGE = 4.0  # for a column that the best formula lacks, on the log of the odds that it leaves a column out
 MEMBERS = 60  # of the average
@@ -24,9 +24,7 @@ THRIFT = 0.05  # the share of its charges that a formula still pays, beside its 
 
 def nearest_the_average(ranked: Sequence[Candidate], sample: Sample, space: Space) -> Candidate | None:
     """The formula that is nearest to a weighted average of them all; None if the best leaves nothing to find."""
-    if not ranked or not ranked[0].head["terms"] or space.radial == 1 or sample.rows < FEWEST_ROWS:
-        return None
-    if ranked[0].head["held_out"] <= NOISY * sample.rows * sample.variance:
+    if not ranked[0].head["terms"] or space.radial == 1:
         return None
     heads, criteria = np.array([one.head for one in ranked]), np.array([one.criterion for one in ranked])
     novelty = _novelty(ranked, space)

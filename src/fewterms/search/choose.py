@@ -15,7 +15,9 @@ from fewterms.search.run import Search
 from fewterms.search.workshop import Workshop
 
 NEAR_TIE = 8.0  # of the criterion
-TINY = 12  # rows; so few are often fitted very closely by luck
+TINY, SMALL = 12, 100  # rows; so few are often fitted very closely by luck
+# A formula that leaves less of the variance unexplained may be a law, and stays short. On few rows it may leave more.
+NOISY, NOISY_ROWS = 0.07, 16.0
 
 
 def choose(search: Search, clock: Clock) -> tuple[Model, list[Model]]:
@@ -31,17 +33,9 @@ def choose(search: Search, clock: Clock) -> tuple[Model, list[Model]]:
 
 
 def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, Model]:
-    """The best candidate that can be written down and is defined on every row, and its finished formula.
-
-    A near tie goes to a candidate that is both shorter and closer or, on a tiny table, just shorter.
-    """
+    """The best candidate that can be written down and is defined on every row, and its finished formula."""
     ranked = [one for one in search.island.archive.ranked() if _is_allowed(one, search)]
-    rivals = [one for one in ranked if one.criterion < ranked[0].criterion + NEAR_TIE]
-    shorter = [one for one in rivals if one.size < ranked[0].size and one.head["terms"]]
-    first = [one for one in shorter if one.loss < ranked[0].loss or len(search.data) < TINY]
-    if average := nearest_the_average(ranked, search.refiner.sample, search.island.space):
-        first = [average]
-    for candidate in first + ranked:
+    for candidate in [*_preferred(ranked, search), *ranked] if ranked else []:
         (candidate,) = finals = polish([candidate], search.refiner, search.island.space, workshop)
         if search.rows is not search.data:
             finals = workshop.run(partial(on_all_rows, search=search, clock=clock), finals)
@@ -51,6 +45,26 @@ def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, 
     if clock.stopped:
         raise ValueError(f"the search was cut short ({clock.stopped}) before any formula met the constraints")
     raise ValueError("no formula of these columns meets the constraints and the limits on size")
+
+
+def _preferred(ranked: Sequence[Candidate], search: Search) -> list[Candidate]:
+    """The candidates that go before the one of the lowest criterion.
+
+    A near tie goes to one that is both shorter and closer. On a tiny table shorter is enough, and so is a term less in
+    a close fit to a small one.
+    """
+    best, sample, rows = ranked[0], search.refiner.sample, len(search.data)
+    unexplained = best.head["held_out"] / (sample.rows * sample.variance or math.inf)
+    noisy = unexplained > max(NOISY, NOISY_ROWS / rows)
+    if noisy and (average := nearest_the_average(ranked, sample, search.island.space)):
+        return [average]
+    rivals = [one for one in ranked if one.criterion < best.criterion + NEAR_TIE and one.head["terms"]]
+    fewer = best.head["terms"] if rows < SMALL and unexplained < NOISY else 0
+    return [
+        one
+        for one in rivals
+        if one.size < best.size and (one.loss < best.loss or rows < TINY or one.head["terms"] < fewer)
+    ]
 
 
 def _by_size(search: Search) -> dict[int, Candidate]:

@@ -11,7 +11,8 @@ import numpy as np
 from fewterms.kernels.layout import Floats
 from fewterms.kernels.rowpass import FARTHEST
 from fewterms.model.loss import SD_PER_MEDIAN
-from fewterms.search.archive import Archive, evaluated
+from fewterms.search.archive import Archive
+from fewterms.search.evaluated import evaluated
 from fewterms.search.sample import Sample
 
 VOTERS = 50  # of the best formulas; the front votes too, so that short formulas have a say

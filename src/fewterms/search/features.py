@@ -38,6 +38,7 @@ FEATURE = np.dtype(
         ("axis", "?"),  # places the centre of a radial unit
         ("whole", "?"),  # its exponent must be a whole number
         ("scale", "f8"),  # value / scale is the number in the formula
+        ("reach", "f8"),  # in a divisor: the largest size of its feature on the data
         ("low", "f8"),
         ("high", "f8"),
         ("odds", "f8"),
@@ -122,10 +123,11 @@ class Features:
         self.rows.append(Row(name, _ones, None, 0.0, 1.0))
         for twin in twins:
             row = self.rows[twin["row"]]
-            twin["high"] = min(STEEPEST_KNEE, KNEE_RANGE / np.ptp(row({row.name: glimpses[twin["column"]]})))
+            values = row({row.name: glimpses[twin["column"]]})
+            twin["reach"], twin["high"] = np.abs(values).max(), min(STEEPEST_KNEE, KNEE_RANGE / np.ptp(values))
         twins[["partner", "under", "odds", "fragile"]] = knee, True, 0.0, 0  # one that explodes takes its unit to zero
-        twins["low"], twins["twin"], twins["family"] = -twins["high"], originals, knee + 1 + np.arange(len(twins))
-        self.table["twin"][originals] = twins["family"]
+        twins["low"], twins["twin"] = -twins["high"], originals
+        self.table["twin"][originals] = twins["family"] = knee + 1 + np.arange(len(twins))  # each is its own family
         self.table, self.factors = np.append(self.table, twins), self.factors + [self.factors[i] for i in originals]
 
     def _describe(self, index: int, factor: Factor, x: Any) -> None:

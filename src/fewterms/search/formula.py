@@ -73,7 +73,7 @@ class _Term:
 
     def divided(self, top: Expression, slots: list[Slot]) -> Expression:
         """``top/(1 + d*factors)``. Negative powers are multiplied out, as in ``x/(x + d)``, which is defined at 0."""
-        knee, *others = sorted(slots, key=lambda slot: slot.feature)
+        knee, *others = sorted(slots, key=lambda slot: self.features.factors[slot.feature].column)
         negative = [s for s in others if s.value < 0 and self.features.factors[s.feature].kind == kinds.POWER]
         turned = [s._replace(value=-s.value, low=-s.high, high=-s.low) for s in negative]
         part = partial(_Term, self.features, f"{self.label}d", f"the divisor of {self.place}")

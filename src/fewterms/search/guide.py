@@ -3,7 +3,8 @@
 import numpy as np
 
 from fewterms.kernels.layout import NONE, SLOT, Floats, Records, Rows
-from fewterms.search.archive import Archive, evaluated
+from fewterms.search.archive import Archive
+from fewterms.search.evaluated import evaluated
 from fewterms.search.sample import Sample
 from fewterms.search.space import Space
 

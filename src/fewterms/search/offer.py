@@ -23,7 +23,7 @@ FAMILIAR = 0.3  # the chance that a factor is drawn from a column that the paren
 DONATED, COPIED = 0.15, 0.55  # the chances that a trial unit is another formula's, or else a variant of the parent's
 COMMON, HELD = 0.6, 0.2  # the chances that a new power starts at a common exponent, and that it then stays there
 UNDER, BARE = 0.45, 0.35  # the chances that a trial factor joins its unit's divisor, and that a new one divides nothing
-LAWLIKE_DIVIDED = 0.6  # how much less often a product of whole powers gets a divisor
+LAWLIKE_DIVIDED = 0.6  # times the chance of a divisor, for a product of whole powers
 KNEE_SLOPE = 1.3  # of the log of a new divisor's factors, over the width that a bell would have
 _COEFFICIENT: Any = np.int64(NONE)  # as a NumPy integer, so that `_append` is compiled once
 
@@ -158,7 +158,7 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
             _start(head, slots, unit, space, point)
     if dividing:
         count = 1 if lawlike else 1 + (uniform(head) < 0.7) + (uniform(head) < 0.35)
-        _divide(head, parent, slots, unit, count, space, point)
+        _append_divisor(head, parent, slots, unit, count, space, point)
 
 
 @inner
@@ -172,8 +172,10 @@ def _append_under(head: Record, parent: Records, slots: Records, unit: int, spac
 
 
 @inner
-def _divide(head: Record, parent: Records, slots: Records, unit: int, fresh: int, space: Space, point: Floats) -> None:
-    """Give the last unit a divisor of so many factors, or vary the one it has. It halves the unit at the row `point`."""
+def _append_divisor(
+    head: Record, parent: Records, slots: Records, unit: int, fresh: int, space: Space, point: Floats
+) -> None:
+    """Give the last unit a divisor of so many factors, or vary its own, to halve it at the row `point`."""
     fresh = below(head, 2) if under_in(slots[unit : head.count]) else fresh
     for _ in range(fresh):
         if _append_under(head, parent, slots, unit, space):

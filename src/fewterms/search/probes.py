@@ -16,7 +16,7 @@ DECADES = 2.0  # a column of even spread comes this many times more decades towa
 ROWS_A_DECADE = 50  # but fewer on a short table, where a true 1/x would not outweigh its variance there
 TAIL_REACH = 3.0  # along a long tail, a probe goes this many times its way again
 FARTHEST_RATIO = 6.0  # by which a column that is spread over decades leaves its range
-NEIGHBOURS = 4096  # the most rows among which a probe's nearest is sought
+NEIGHBOURS, PARTS = 4096, 16  # the most rows among which a probe's nearest is sought, for a part of them at a time
 
 
 def probes_of(columns: Mapping[str, Any], rows: int, rng: np.random.Generator) -> tuple[dict[str, Any], Any]:
@@ -58,7 +58,7 @@ def _nearest(columns: Mapping[str, Any], probes: Mapping[str, Any], rows: Any) -
     places = np.array([_standardised(np.concatenate([x[rows], probes[name]])) for name, x in columns.items()])
     real, made = places[:, :-COUNT], places[:, -COUNT:]
     lengths = (real**2).sum(axis=0)
-    return rows[np.concatenate([(lengths - 2 * some @ real).argmin(axis=1) for some in np.split(made.T, 16)])]
+    return rows[np.concatenate([(lengths - 2 * some @ real).argmin(axis=1) for some in np.array_split(made.T, PARTS)])]
 
 
 def _standardised(values: Any) -> Any:

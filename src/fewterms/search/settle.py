@@ -7,13 +7,14 @@ import numpy as np
 from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
-from fewterms.search.factors import LOGARITHM
+from fewterms.search.factors import KNEE, LOGARITHM
 from fewterms.search.space import Space
 from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to, under_in
 
 LEAST_POSITIVE = 1e-12  # a coefficient that must be positive, as a share of the target's size
 NEVER = 1e9
 HIGHEST_PEAK = 100.0  # the log of a radial unit's peak over its size on the data; its coefficient must be writable
+FARTHEST_KNEE = 9.0  # in the logarithm of a divisor's second part, past its range on the data
 LINK_CHARGE = 10.0
 FULL_PRICE, BULK_RATE = 125.0, 0.3  # past this sum of charges a formula is an approximation, whose parts cost less
 # Each part of a formula spends rows, which charges it by the log of the signal-to-noise ratio. That keeps a law clean.
@@ -120,6 +121,17 @@ def _log_peak(unit: Records) -> float:
 
 
 @inner
+def _is_bent(unit: Records, space: Space) -> bool:
+    """Whether a divisor's knee may be near the data. If not, the unit is a plain product with a number to spare."""
+    knee = reach = 0.0
+    for j in range(1, len(unit)):
+        record = space.features[unit[j].feature]
+        knee += unit[j].value * (record.kind == KNEE)
+        reach += abs(unit[j].value) * record.reach
+    return reach > 0 and abs(knee) < reach + FARTHEST_KNEE
+
+
+@inner
 def _is_first_of_column(slots: Records, j: int, space: Space) -> bool:
     column = space.features[slots[j].feature].column
     first = column != NONE
@@ -135,7 +147,7 @@ def _bound(head: Record, unit: Records, space: Space, round_exponents: bool) -> 
     A unit of positive factors rises with a column if each factor of that column has the sign of the coefficient.
     """
     lead, monotone, signed, inputs = unit[0], 0, 0, 0
-    sound = under_in(unit) != 1  # a knee alone divides by a constant
+    sound = not under_in(unit) or _is_bent(unit, space)
     positive = space.positive_coefficients | (space.positive_prediction & (head.link != EXP))
     sign = 1 if positive or lead.value >= 0 else -1
     for j in range(1, len(unit)):

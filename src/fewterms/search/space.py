@@ -28,7 +28,7 @@ RADIAL_SHARE = 0.25  # of the trial units, where radial units are mixed with oth
 
 class Space(NamedTuple):
     # What to propose.
-    features: Records  # of `features.FEATURE`, with those of one column together
+    features: Records  # of `features.FEATURE`, by column; then those of divisors, and the radius
     odds: Floats  # running total of each feature's chance
     peaks: Records  # rows where the best formula is furthest off, to place bells at
     donors: Records  # slots of other good formulas, whose units a child may take
@@ -52,10 +52,10 @@ class Space(NamedTuple):
     input_charges: Floats  # for using 0, 1, 2, ... of the columns
 
     def plain(self) -> "Space":
-        """With nothing on offer but powers and levels."""
-        kind = self.features["kind"][:, None]
+        """With no new factors but powers and levels. The factors of a single column are few enough as they are."""
+        kind, width = self.features["kind"][:, None], len(self.input_charges) - 1
         odds = np.diff(self.odds, prepend=0.0) * (kind == kinds.POWERS).any(axis=1)
-        return self._replace(odds=odds.cumsum(), divided=0.0) if odds.any() else self
+        return self._replace(odds=odds.cumsum(), divided=0.0) if width > 1 and odds.any() else self
 
     def is_empty(self) -> bool:
         return not (self.radial or self.odds.any())
@@ -79,7 +79,7 @@ def space_of(features: Features, sample: Sample, settings: Settings) -> Space:
         donors=np.zeros(0, SLOT),
         moves=WHOLE_UNITS if radial == 1 else MIXED,
         radial=radial,
-        divided=DIVIDED_SHARE * table["under"].any(),
+        divided=DIVIDED_SHARE * (table["twin"] != NONE).any(),
         lawlike=LAWLIKE_SHARE,
         max_terms=settings.max_terms,
         max_parameters=most,
