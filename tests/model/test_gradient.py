@@ -30,6 +30,13 @@ def test_an_indeterminate_chain_rule_gives_its_limit(written, formula, slope):
     assert written(formula, {"x": [0]}).gradient({"x": 0})[0, 0] == pytest.approx(slope, abs=1e-9)
 
 
+def test_a_step_is_flat_where_its_divisor_overflows(written):
+    X = {"x": [-5000.0, 0], "p": [2.0, 2]}
+    model = written("3*x + 4*p/(1 + exp(-x))", X)
+    assert model.gradient(X) == pytest.approx(np.array([[3, 0], [5, 2]]))
+    assert model.elasticity(X)[0] == pytest.approx([1, 0])
+
+
 def test_a_row_outside_the_domain_is_named(written):
     with pytest.raises(ValueError, match=r"row 1: .*'x'"):
         written("x**0.3", {"x": [1]}).gradient({"x": [1, -1]})

@@ -10,6 +10,7 @@ from fewterms.model.model import Model
 from fewterms.model.program import Columns, parts
 
 NUDGE = 1e-13  # of a column's size: a step off a point where the chain rule meets zero times infinity
+LARGEST = np.finfo(float).max
 
 
 def gradient(model: Model, X: Any, relative: bool) -> Floats:
@@ -40,4 +41,14 @@ def _slopes(model: Model, columns: Columns, rows: int, names: list[str]) -> Floa
             beside = {other: values[stuck] for other, values in columns.items()}
             beside[name] = beside[name] + step * np.where(beside[name] == 0, 1.0, np.abs(beside[name]))
             slopes[index, stuck] = model.linearised(beside, len(stuck), [Column(name)])[1][0]
+        if (stuck := np.flatnonzero(np.isnan(slopes[index]))).size:
+            slopes[index, stuck] = _past_overflow(model, {key: values[stuck] for key, values in columns.items()}, name)
     return slopes
+
+
+@np.errstate(all="ignore")
+def _past_overflow(model: Model, columns: Columns, name: str) -> Any:
+    """The slope where a part overflows and the whole does not, as on the flat of ``b/(1 + exp(a*x))``."""
+    program = model.program
+    registers = program.run(program.bind({p.name: p.value for p in model.parameters}), columns)
+    return program.derivatives([np.clip(values, -LARGEST, LARGEST) for values in registers], [Column(name)])[0]
