@@ -94,6 +94,20 @@ def test_held_and_bounded_parameters_say_so(fitted, rng):
     assert (b.note, b.standard_error, c.note, c.low) == ("held", None, "at its bound", 0)
 
 
+def test_a_parameter_is_still_at_its_bound_once_its_digits_are_shortened(fitted, rng):
+    x = rng.uniform(0, 1, 30)
+    y, start = np.exp(3 * x) + rng.normal(0, 0.1, 30), Parameter("a", 1.0, high=20 / 7)
+    a, _ = fitted("b*exp(a*x)", {"x": x}, y, a=start, b=1).summary().parameters
+    assert a.value < a.high == 20 / 7
+    assert a.note == "at its bound"
+
+
+def test_a_well_known_parameter_near_its_bound_is_not_at_it(fitted, rng):
+    x = rng.uniform(0, 1, 30)
+    y, start = 1000.001 * x + rng.normal(0, 1e-5, 30), Parameter("a", 1001.0, low=1000.0)
+    assert fitted("a*x", {"x": x}, y, a=start).summary().parameters[0].note == ""
+
+
 def test_snapped_exponents_get_the_intervals_of_a_fit_that_frees_them(fitted, rng):
     X = {"u": rng.uniform(1, 9, 13), "v": rng.uniform(1e3, 9e3, 13)}
     y = 2 * X["u"] ** -0.35 * X["v"] * rng.lognormal(0, 0.05, 13)

@@ -13,6 +13,7 @@ from fewterms.model.interval import student
 from fewterms.model.layout import Document, Table, plain
 from fewterms.model.loss import Loss
 from fewterms.model.model import Model
+from fewterms.model.shorten import OF_ITS_ERROR, OF_ITSELF
 from fewterms.model.tangent import standard_errors
 from fewterms.wording import listed, rows_named
 
@@ -135,7 +136,9 @@ def _estimates(model: Model, covariance: Covariance, level: float) -> Iterator[E
         if not p.free:
             yield Estimate(p.name, p.role, p.value, None, None, None, "held")
             continue
-        error, note = next(errors), "at its bound" if p.value in (p.low, p.high) else ""
+        error = next(errors)
+        dropped = min(OF_ITSELF * abs(p.value), OF_ITS_ERROR * error)  # the most that shortening moved it by
+        note = "at its bound" if any(abs(p.value - end) <= dropped for end in p.bounds) else ""
         if p.name in covariance.undetermined:
             error, note = np.inf, "not determined"
         low, high = p.bounds
