@@ -113,6 +113,8 @@ def all_cases():
         "signs": lambda p: x - (z - u) - (p(-2) * x) + -(x + z) * p(-3) - call("neg", -u) + x * -z + x / p(-4) - p(-1),
         "all digits": lambda p: p(0.1 + 0.2) * x ** p(1 / 3) + p(1e20, False) * p(1.2345678901234567e-21) * z,
         "spline at its centre": lambda p: p(2) * call("xlogx", (x - p(0.5)) ** 2 + (z - p(7.25)) ** 2),
+        "saturation": lambda p: p(-2) * u * call("exp", p(0.3) * z) * x ** (w := p(2.6)) / (x**w + p(0.2)),
+        "step": lambda p: p(1) + p(-5) * z / (1 + p(0.9) * call("exp", p(-4) * (u - 1))),
         "nested": nested,
         "many terms": lambda p: total(p(k) * x for k in range(1, 700)),
     }

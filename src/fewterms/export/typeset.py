@@ -148,7 +148,10 @@ class _Typesetter:
         if not bottom:
             return self._piece(top[0]) if len(top) == 1 else (self._row(top), PRODUCT)
         if len(top) > MOST_ABOVE:
-            return self._row([*top, *filter(is_inverse, factors)]), PRODUCT
+            *inverses, last = filter(is_inverse, factors)
+            if last.base.is_Add and top[-1] in sympy.Mul.make_args(last.base.args[0]):  # x/(x + d) is read as one
+                last = sympy.Mul(top.pop(), last, evaluate=False)
+            return self._row([*top, *inverses, last]), PRODUCT
         return self.to.fraction % (self._row(top), self._row(bottom)), POWER
 
     def _row(self, factors: list[sympy.Expr]) -> str:
