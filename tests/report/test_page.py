@@ -72,6 +72,13 @@ def test_calculator_says_why_an_answer_is_doubtful_or_missing(visit, fit_html, t
     assert page.inner_text("#answer output")[0].isdigit() == (typed == "1e4")
 
 
+def test_a_logarithmic_slider_goes_to_its_low_end_for_a_value_with_no_logarithm(visit, fit_html):
+    speed = visit(fit_html).locator("#fields label").first
+    for typed in ("0", "-1"):
+        speed.locator("[type=number]").fill(typed)
+        assert speed.locator("[type=range]").input_value() == "0"
+
+
 def test_click_on_the_front_shows_that_formula_and_its_exports_copy_exactly(visit, fit_html, hostile):
     page, smaller = visit(fit_html), hostile.front_[1]
     page.click("circle[data-show='1']")

@@ -21,7 +21,7 @@ function numberControl(field) {
   const step = (to(field.high) - to(field.low)) / SLIDER_STEPS;
   const box = element("input", { type: "number", step: "any", value: field.start });
   const slider = element("input", { type: "range", max: SLIDER_STEPS, ariaLabel: field.label, tabIndex: -1 });
-  box.oninput = () => (slider.value = (to(box.valueAsNumber) - to(field.low)) / step);
+  box.oninput = () => (slider.value = (to(Math.max(box.valueAsNumber, field.low)) - to(field.low)) / step);
   slider.oninput = () => {
     const value = Number(from(to(field.low) + slider.value * step).toPrecision(field.digits));
     box.value = Math.min(Math.max(value, field.low), field.high);
