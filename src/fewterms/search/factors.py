@@ -15,12 +15,12 @@ KNEE = 11  # the coefficient in a divisor, ``1 + knee * factors``, which makes a
 REAL_POWERS = (POWER, POWER_AT_ZERO, SHIFTED)
 POWERS = (*REAL_POWERS, WHOLE, LEVEL)
 EVERY_FACTOR = (*POWERS, EXPONENTIAL, BELL, ARRHENIUS, LOGARITHM, RATIO, KNEE)
-IN_DIVISORS = (POWER, SHIFTED, EXPONENTIAL)
+IN_DIVISORS = (POWER, POWER_AT_ZERO, SHIFTED, EXPONENTIAL)
 RADIAL = (RADIUS,)
 
 LOPSIDED = 5.0
 NEAR_ZERO = 0.3, 0.04  # the least value of a column, as a share of the greatest
-LOG_OF_ZERO = -1e4  # for probe rows: a positive power gives 0 there, and a negative one overflows
+LOG_OF_ZERO = -1e4  # for probe rows and divisors: a positive power gives 0 there, and a negative one overflows
 
 
 class Factor(NamedTuple):
@@ -50,12 +50,12 @@ class Kind(NamedTuple):
     written: Callable[[Column, Any], Expression] | None = None  # the exponent or the gate, if it needs no rearranging
 
 
-def _log(x: Floats, _: Any = None) -> Floats:
+def logarithm(x: Floats, _: Any = None) -> Floats:
     return np.log(x, out=np.full(len(x), LOG_OF_ZERO), where=x > 0)
 
 
 def _bell(x: Floats, axis: Axis) -> Floats:
-    return (((_log(x) if axis.logarithmic else x) - axis.mean) / axis.scale) ** 2
+    return (((logarithm(x) if axis.logarithmic else x) - axis.mean) / axis.scale) ** 2
 
 
 def _level(x: Column, level: str) -> Expression:
@@ -63,13 +63,13 @@ def _level(x: Column, level: str) -> Expression:
 
 
 KINDS = {
-    POWER: Kind(3.0, 0.0, _log),
+    POWER: Kind(3.0, 0.0, logarithm),
     POWER_AT_ZERO: Kind(1.5, 0.0, lambda x, _: np.log(np.where(x > 0, x, 1)), lambda x, _: x > 0),
-    SHIFTED: Kind(1.5, 5.0, lambda x, shift: _log(x + shift)),
+    SHIFTED: Kind(1.5, 5.0, lambda x, shift: logarithm(x + shift)),
     EXPONENTIAL: Kind(2.0, 3.7, lambda x, _: x),
     BELL: Kind(2.2, 3.7, _bell, rises=0),
     ARRHENIUS: Kind(0.7, 7.5, lambda x, _: 1 / np.maximum(x, 1e-300), rises=-1),
-    LOGARITHM: Kind(0.5, 4.5, gate=_log, written=lambda x, _: call("log", x)),
+    LOGARITHM: Kind(0.5, 4.5, gate=logarithm, written=lambda x, _: call("log", x)),
     WHOLE: Kind(2.0, 0.0, gate=lambda x, _: x),
     LEVEL: Kind(2.0, 0.0, gate=lambda x, level: x == level, rises=0, written=_level),
     RATIO: Kind(2.0, 0.0, lambda x, level: 1.0 * (x == level), rises=0, written=_level),  # a correction by category

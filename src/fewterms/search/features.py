@@ -124,6 +124,9 @@ class Features:
         for twin in twins:
             row = self.rows[twin["row"]]
             values = row({row.name: glimpses[twin["column"]]})
+            if twin["kind"] == kinds.POWER_AT_ZERO:  # its gate would take the whole unit to zero
+                twin["row"], twin["gate"], twin["times"] = len(self.rows), NONE, 0
+                self.rows.append(row._replace(transform=kinds.logarithm))
             twin["reach"], twin["high"] = np.abs(values).max(), min(STEEPEST_KNEE, KNEE_RANGE / np.ptp(values))
         twins[["partner", "under", "odds", "fragile"]] = knee, True, 0.0, 0  # one that explodes takes its unit to zero
         twins["low"], twins["twin"] = -twins["high"], originals

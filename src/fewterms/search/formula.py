@@ -23,6 +23,7 @@ NARROW, PLAIN = 0.5, 6  # ... though a power only if log(x) varies by less than 
 CROWDED = 400.0  # or if the unit's factors together come near the limits of a float
 FAR_CENTRE = 12.0  # a bell whose peak is more than exp(this) times its size on the data is written by its slope
 FAR_LOG_CENTRE = 6.0  # and so is one in log(x) that peaks this many standard deviations away
+TURNED = (kinds.POWER, kinds.POWER_AT_ZERO)  # in a divisor, these are written with a positive exponent
 WRITABLE = 708.0  # the logarithm of the largest coefficient, and minus that of the smallest
 
 
@@ -74,7 +75,7 @@ class _Term:
     def divided(self, top: Expression, slots: list[Slot]) -> Expression:
         """``top/(1 + d*factors)``. Negative powers are multiplied out, as in ``x/(x + d)``, which is defined at 0."""
         knee, *others = sorted(slots, key=lambda slot: self.features.factors[slot.feature].column)
-        negative = [s for s in others if s.value < 0 and self.features.factors[s.feature].kind == kinds.POWER]
+        negative = [s for s in others if s.value < 0 and self.features.factors[s.feature].kind in TURNED]
         turned = [s._replace(value=-s.value, low=-s.high, high=-s.low) for s in negative]
         part = partial(_Term, self.features, f"{self.label}d", f"the divisor of {self.place}")
         first, second = part(turned), part([slot for slot in others if slot not in negative])

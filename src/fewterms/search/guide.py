@@ -35,5 +35,5 @@ def _evidence(features: Records, rows: Rows, pulls: Floats) -> Floats:
     tests = (rows.features @ pulls.reshape(len(pulls), *rows.target.shape).transpose(1, 2, 0)).sum(axis=0) ** 2
     by_feature = np.nan_to_num(tests).max(axis=1)[np.where(features["row"] == NONE, features["gate"], features["row"])]
     by_column = np.zeros(features["column"].max() + 2)  # the radius has the last
-    np.maximum.at(by_column, features["column"], by_feature)
+    np.maximum.at(by_column, features["column"], by_feature * ~features["under"])
     return by_column[features["column"]].clip(max=DECISIVE)

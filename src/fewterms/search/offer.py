@@ -24,6 +24,7 @@ DONATED, COPIED = 0.15, 0.55  # the chances that a trial unit is another formula
 COMMON, HELD = 0.6, 0.2  # the chances that a new power starts at a common exponent, and that it then stays there
 UNDER, BARE = 0.45, 0.35  # the chances that a trial factor joins its unit's divisor, and that a new one divides nothing
 LAWLIKE_DIVIDED = 0.6  # times the chance of a divisor, for a product of whole powers
+SATURATED = 0.35  # the chance that a copied unit's new divisor takes the place of one column's factors
 KNEE_SLOPE = 1.3  # of the log of a new divisor's factors, over the width that a bell would have
 _COEFFICIENT: Any = np.int64(NONE)  # as a NumPy integer, so that `_append` is compiled once
 
@@ -133,6 +134,7 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
     donated = len(space.donors) > 0 and uniform(head) < DONATED
     lawlike = uniform(head) < space.lawlike
     dividing = uniform(head) < space.divided * (LAWLIKE_DIVIDED if lawlike else 1)
+    count = 1 if lawlike else 1 + (uniform(head) < 0.7) + (uniform(head) < 0.35)  # of a new divisor's factors
     source = space.donors if donated else parent
     start = start_of(source, below(head, len(source)))
     end = end_of(source, len(source), start)
@@ -143,7 +145,9 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
             slots[head.count] = source[j]
             slots[head.count].fitted = False
             head.count += 1
-        if lawlike:
+        if dividing and uniform(head) < SATURATED and _saturate(head, slots, unit, space):
+            fresh, count = 0, 0
+        elif lawlike:
             _idealise(head, slots, unit, space)
             fresh = below(head, 3 - dividing)
         else:
@@ -157,7 +161,6 @@ def _append_unit(head: Record, parent: Records, slots: Records, space: Space, po
         elif _append_factor(head, slots, unit, feature, space):
             _start(head, slots, unit, space, point)
     if dividing:
-        count = 1 if lawlike else 1 + (uniform(head) < 0.7) + (uniform(head) < 0.35)
         _append_divisor(head, parent, slots, unit, count, space, point)
 
 
@@ -176,7 +179,7 @@ def _append_divisor(
     head: Record, parent: Records, slots: Records, unit: int, fresh: int, space: Space, point: Floats
 ) -> None:
     """Give the last unit a divisor of so many factors, or vary its own, to halve it at the row `point`."""
-    fresh = below(head, 2) if under_in(slots[unit : head.count]) else fresh
+    fresh = below(head, 2) if fresh and under_in(slots[unit : head.count]) else fresh
     for _ in range(fresh):
         if _append_under(head, parent, slots, unit, space):
             move_to(slots[unit], slots[head.count - 1], math.copysign(KNEE_SLOPE, normal(head)) / _width(head) / fresh)
@@ -187,6 +190,30 @@ def _append_divisor(
             knee = j if space.features[slots[j].feature].kind == KNEE else knee
     if knee != NONE:
         slots[knee].value -= size
+
+
+@inner
+def _saturate(head: Record, slots: Records, unit: int, space: Space) -> bool:
+    """Trade all that the last unit has of one column for a power in its divisor, as x**w for x/(x + d)."""
+    slot = slots[unit + 1 + below(head, head.count - unit - 1)]
+    power = _power_of(slot.feature, space)
+    if under_in(slots[unit : head.count]) or space.features[power].twin == NONE:
+        return False
+    exponent = math.copysign(1 + below(head, 2), -slot.value if slot.feature == power else normal(head))
+    for j in range(head.count - 1, unit, -1):
+        if space.features[slots[j].feature].column == space.features[power].column:
+            _remove(head, slots, unit, j)
+    _append_with_partner(head, slots, unit, space.features[power].twin, space)
+    move_to(slots[unit], slots[head.count - 1], exponent * space.features[power].scale)
+    return True
+
+
+@inner
+def _power_of(feature: int, space: Space) -> int:
+    """The first feature of this one's column, which is its power if it can have one."""
+    while feature > 0 and space.features[feature - 1].column == space.features[feature].column:
+        feature -= 1
+    return feature
 
 
 @inner
@@ -212,9 +239,7 @@ def _idealise(head: Record, slots: Records, unit: int, space: Space) -> None:
 @inner
 def _multiply(head: Record, slots: Records, unit: int, feature: int, space: Space) -> None:
     """Multiply the last unit by a gate, or by a common power of this feature's column."""
-    if space.features[feature].gate == NONE:
-        while feature > 0 and space.features[feature - 1].column == space.features[feature].column:
-            feature -= 1  # a column's first feature is its power
+    feature = _power_of(feature, space) if space.features[feature].gate == NONE else feature
     record = space.features[feature]
     if record.row != NONE and not is_power(record):
         return

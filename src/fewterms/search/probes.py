@@ -10,7 +10,7 @@ from fewterms.search.factors import is_curved, is_geometric, long_tail, moments
 COUNT = 512
 BETWEEN, BEYOND = 0.3, 1.1  # how far a probe goes from one row, towards another or away, as shares of their distance
 PUSHED, PUSH = 0.35, 1.0  # the share of probes that take one column past its range, and how far, in ranges
-FROM_EXTREMES = 0.6  # the share that start from a row with the least or greatest value of a column
+FROM_EXTREMES = 0.5  # the share that start from a row with the least or greatest value of a column
 SWAPPED = 0.2  # the chance that a level is the other row's
 DECADES = 2.0  # a column of even spread comes this many times more decades towards zero than a ratio would take it
 ROWS_A_DECADE = 50  # but fewer on a short table, where a true 1/x would not outweigh its variance there

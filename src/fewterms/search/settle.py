@@ -7,7 +7,8 @@ import numpy as np
 from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
 from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
-from fewterms.search.factors import KNEE, LOGARITHM
+from fewterms.search.factors import KNEE, LOGARITHM, POWER_AT_ZERO
+from fewterms.search.features import LEAST_POWER_AT_ZERO
 from fewterms.search.space import Space
 from fewterms.search.units import charge, end_of, is_number, is_power, is_radial, move_to, under_in
 
@@ -128,6 +129,8 @@ def _is_bent(unit: Records, space: Space) -> bool:
         record = space.features[unit[j].feature]
         knee += unit[j].value * (record.kind == KNEE)
         reach += abs(unit[j].value) * record.reach
+        if record.kind == POWER_AT_ZERO and abs(unit[j].value) < LEAST_POWER_AT_ZERO * record.scale and record.under:
+            return False
     return reach > 0 and abs(knee) < reach + FARTHEST_KNEE
 
 
