@@ -114,7 +114,8 @@ def _rules(sentences: list[str] | None, kinds: tuple[int, ...], data: Data) -> c
 class FormulaRegressor(_SearchRegressor):
     """Search for a short formula: a sum of products of powers, exponentials, bells, logarithms and levels.
 
-    The sum may stand inside an outer function, such as ``exp(s)`` or ``1/s``. Columns need no scaling or encoding.
+    A term may level off, as ``b*x/(x + d)`` does, and the sum may stand inside an outer function, such as ``exp(s)`` or
+    ``1/s``. Columns need no scaling or encoding.
 
     Parameters
     ----------

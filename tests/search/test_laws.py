@@ -33,7 +33,7 @@ def test_an_outer_function_is_found(make, outer):
 
 
 LEVELLING = {
-    "Lorentzian": lambda T: T.a / T.c + 9 * T.b / (1 + 0.1 * (T.a * T.c) ** 2),
+    "Hill": lambda T: 2 * T.c + 7 * T.b / (1 + 30 * T.a**-3),
     "logistic": lambda T: T.c**2 + 20 / (1 + 5 * np.exp(2 * T.a - 1.5 * T.b)),
 }
 
@@ -56,6 +56,25 @@ def test_a_saturation_is_written_as_michaelis_and_menten_would(make):
         return written and model.predict({"a": [0], "b": [3]}) == pytest.approx(9)
 
     assert usually(trial)
+
+
+def test_blanks_at_zero_do_not_hide_a_saturation(make):
+    def trial(seed):
+        X, _ = make.table(seed, 100, "ab", low=0.1, high=20)
+        X.loc[:5, "a"] = 0.0
+        y = 5 * X.b * X.a**2 / (X.a**2 + 16)
+        return str(make.search(effort=1, random_state=seed).fit(X, y).model_) == "5*b*a**2/(a**2 + 16)"
+
+    assert usually(trial)
+
+
+def test_a_saturation_keeps_to_a_direction(make):
+    X, rng = make.table(0, 100, "ab", low=0.1, high=20)
+    y = 40 * X.a / (X.a + 2) + 30 / (1 + np.exp(X.b - 9)) + rng.normal(0, 0.3, len(X))
+    front = make.search(effort=1, constraints=["increasing in a", "increasing in b"]).fit(X, y).front_
+    assert any(p.role.startswith("constant in the divisor") for model in front for p in model.parameters)
+    for model in front:
+        assert (model.gradient(X) > -1e-9).all(), model
 
 
 def test_a_snapped_exponent_in_a_divisor_has_the_standard_error_of_a_free_one(make):
