@@ -37,6 +37,17 @@ def test_the_users_rows_columns_and_cells_are_kept(run, by_hand):
     ]
 
 
+@pytest.mark.parametrize(
+    "table", ["m,y\n" + "".join(f"{k} kg,{3 * k}\n" for k in range(1, 9)), "m,y\n[kg],[N]\n1,3\n2,6\n3,9\n4,12\n"]
+)
+def test_a_column_in_another_unit_is_refused(run, table):
+    run("fit - --target y --form k*m --out m.json", stdin=table)
+    for same in ("m,n\n5 kg,1\n6 kg,1\n", "m,n\n(kg),s\n5,1\n6,1\n", "m,n\n5,1\n6,1\n"):
+        assert [float(row[2]) for row in rows(run("predict m.json -", stdin=same))[1:]] == pytest.approx([15, 18])
+    for other in ("m,n\n5000 g,1\n6000 g,1\n", "m,n\ng,s\n5000,1\n6000,1\n"):
+        assert "'m' is in 'g', and the formula was fitted in 'kg'" in run("predict m.json -", stdin=other, fails=True)
+
+
 def test_a_long_file_keeps_its_cells_too(run, by_hand):
     lines = ["T,kind,code", *["4.00,wood,007"] * 1500, "NA,NA,NA", "9.0,wood,"]
     written = rows(run("predict hand.json -", stdin="\n".join(lines)))

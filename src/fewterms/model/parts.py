@@ -22,6 +22,7 @@ class Sheet:
     columns: tuple[int, ...]  # of each input, from 0
     width: int
     outliers: tuple[int, ...] = ()  # the numbers of the rows that were left out as grossly wrong
+    units: tuple[str, ...] = ()  # of each input, if the file gave any
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,6 +50,7 @@ def check(model: Model) -> None:
         placed = len(set(sheet.columns)) == len(sheet.columns) == len(model.inputs)
         inside = sheet.row > 0 and all(0 <= place < sheet.width <= MOST_COLUMNS for place in sheet.columns)
         _require(placed and inside, "its sheet does not have one place for each column")
+        _require(len(sheet.units) in (0, len(model.inputs)), "its sheet does not have one unit for each column")
 
 
 def _check_inputs(inputs: Sequence[Input]) -> None:

@@ -163,8 +163,11 @@ class Column:
                 return []
             pairs = listed(f"{rare!r} as {usual!r}" for rare, usual in merged.items())
             return [f"In {self.name}, read {pairs}; --categories keeps them apart."]
-        if affix := self._readings.numerals.affix:
-            return [
-                f"In {self.name}, read " + ("12% as 0.12." if affix == "%" else f"the numbers without their {affix!r}.")
-            ]
-        return []
+        if self.affix == "%":
+            return [f"In {self.name}, read 12% as 0.12."]
+        return [f"In {self.name}, read the numbers without their {self.affix!r}."] if self.affix else []
+
+    @property
+    def affix(self) -> str:
+        """The sign or unit that stands beside every number, if there is one."""
+        return self._readings.numerals.affix if self.kind == "numbers" else ""

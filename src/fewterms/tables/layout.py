@@ -27,6 +27,7 @@ class Layout:
     names: list[str]  # one for each column of the grid, empty where there is none
     body: NDArray[np.intp]  # positions in the grid
     remarks: tuple[str, ...]
+    units: Sequence[str] = ()  # of each column, if a row under the header gives them
 
 
 def layout_of(grid: Grid, header: int | None, missing: Sequence[str]) -> Layout:
@@ -55,7 +56,7 @@ def layout_of(grid: Grid, header: int | None, missing: Sequence[str]) -> Layout:
         )
     else:
         names = _names(grid, head, top, body)
-    return Layout(names, body, tuple(remarks))
+    return Layout(names, body, tuple(remarks), head.units(range(top + 1, start)))
 
 
 class _Head:
@@ -115,6 +116,11 @@ class _Head:
         while row < len(self.cells) and self.usual and (not self.filled[row].any() or self._is_subheading(row)):
             row += 1
         return row if row < len(self.cells) else first
+
+    def units(self, rows: range) -> list[str]:
+        """What the first row of units among these says of each column, without brackets. A pure number has none."""
+        cells = next((self.cells[row] for row in rows if self._is_units(row)), [])
+        return [re.sub(r"^in |^[(\[] *| *[)\]]$", "", cell) if cell.strip("([ -1])") else "" for cell in cells]
 
     def _is_units(self, row: int) -> bool:
         cells = [cell for cell in self.cells[row] if cell]

@@ -20,6 +20,7 @@ def predictions(
     A row where the formula is undefined gets NaN, and the reason in the last column.
     """
     names = _names(model, table)
+    _check_units(model, table, names)
     X, strays = _inputs(model, table, names)
     values, faults = model.evaluate(X)
     faults |= strays
@@ -71,6 +72,17 @@ def _names(model: Model, table: Table) -> dict[str, str]:
         if own != tidy(column.name) and own in known:
             raise ValueError(f"the formula needs the column {column.name!r}, which the table lacks")
     return names
+
+
+def _check_units(model: Model, table: Table, names: dict[str, str]) -> None:
+    """Refuse numbers that are said to be in another unit than the formula's."""
+    for column, fitted in zip(model.inputs, model.sheet.units if model.sheet else (), strict=False):
+        given = table.unit(names[column.name]) if column.name in names and column.levels is None else ""
+        if fitted and given and fitted.replace(" ", "") != given.replace(" ", ""):
+            raise ValueError(
+                f"column {names[column.name]!r} is in {given!r}, and the formula was fitted in {fitted!r}; "
+                "convert the numbers or, if the two are one unit, spell it the same"
+            )
 
 
 def _inputs(model: Model, table: Table, names: dict[str, str]) -> tuple[dict[str, NDArray[Any]], dict[int, str]]:

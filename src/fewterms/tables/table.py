@@ -1,7 +1,7 @@
 """A table with named columns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -42,7 +42,7 @@ class Table:
             raise ValueError("the table is empty")
         layout = layout_of(grid, header, missing)
         self._names_apart = grid.names is not None  # then they take no row of the file, but one of a sheet
-        self.dialect, self.rows = grid.dialect, layout.body + 1
+        self.dialect, self.rows, self._units = grid.dialect, layout.body + 1, dict(enumerate(layout.units))
         self._verbatim, self._body, self._remarks = grid.verbatim, layout.body, (*grid.remarks, *layout.remarks)
         unbroken = layout.body[-1] - layout.body[0] == len(layout.body) - 1  # then no cell need be copied
         body = slice(layout.body[0], layout.body[-1] + 1) if unbroken else layout.body
@@ -108,10 +108,15 @@ class Table:
         """A column as it was written."""
         return self._cells[name] if self._verbatim is None else self._written.columns[self._indices[name]][self._body]
 
-    def sheet(self, names: Iterable[str]) -> Sheet:
-        """Where these columns stand when the file is opened in a spreadsheet."""
-        columns = tuple(self._indices[name] for name in names)
-        return Sheet(int(self.rows[0]) + self._names_apart, columns, max(self._indices.values()) + 1)
+    def unit(self, name: str) -> str:
+        """A column's unit, from beside its numbers or from under its name; empty if the file does not say."""
+        return self._columns[name].affix or self._units.get(self._indices[name], "")
+
+    def sheet(self, names: Collection[str]) -> Sheet:
+        """Where these columns stand when the file is opened in a spreadsheet, and their units."""
+        columns, units = tuple(self._indices[name] for name in names), tuple(map(self.unit, names))
+        width = max(self._indices.values()) + 1
+        return Sheet(int(self.rows[0]) + self._names_apart, columns, width, units=units if any(units) else ())
 
     def remarks(self, names: Iterable[str], labels: Iterable[str] = ()) -> list[str]:
         """What the user might not expect of how the file was read, these columns, and those used as `labels`."""
