@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fewterms.tables.grid import Grid
 from fewterms.tables.spelling import is_missing, is_number
-from fewterms.tables.totals import is_label, subtotals, sums_the_rest
+from fewterms.tables.totals import is_label, is_namesake, subtotals, sums_the_rest
 from fewterms.wording import rows_named
 
 FOOT_ROWS = 30  # totals and notes are looked for among this many last rows
@@ -196,6 +196,11 @@ def _foot(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> int
             # With nothing to sum up, rows called min, typical and max are cases in their own right.
             summed = len(rows) - count - 1 - sum(map(is_label, above))
             named = is_label(cells[label]) and cells[label] not in above and summed >= 2
+            if named:
+                measured = np.delete(
+                    rows[: len(rows) - count], [k - 1 - index for k in range(index) if is_label(above[k])]
+                )
+                named = not is_namesake(cells[label], grid, measured, numeric)
             skip = named or sums_the_rest(grid, rows[: len(rows) - count], numeric)
         else:
             alone = sum(map(bool, cells)) == 1 or grid.dialect.separator == " "

@@ -28,6 +28,19 @@ def is_label(text: str) -> bool:
     return bool(_LABEL.fullmatch(text)) and text not in ("Se", "SE")
 
 
+def is_namesake(text: str, grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> bool:
+    """Whether the last row is a Max or Min by name only: most of its numbers are not the extremes of the others."""
+    if (extreme := {"max": np.fmax, "min": np.fmin}.get(text.lower())) is None:
+        return False
+    columns = [_readings(cells[rows]) for cells in compress(grid.columns, numeric)]
+    agree = [
+        bool(np.isclose(extreme.reduce(column[:, :-1], axis=1), column[:, -1], rtol=ROUNDED, atol=0).any())
+        for column in columns
+        if not np.isnan(column[:, -1]).all()
+    ]
+    return 2 * agree.count(True) < len(agree)
+
+
 def sums_the_rest(grid: Grid, rows: NDArray[np.intp], numeric: NDArray[np.bool_]) -> bool:
     """Whether each number of the last row, two at least, is the sum of the column above it; or each is its mean."""
     last, filled = rows[-1], [cells[rows[-1:]].filled[0] for cells in grid.columns]
