@@ -40,7 +40,7 @@ def _best(search: Search, workshop: Workshop, clock: Clock) -> tuple[Candidate, 
         if search.rows is not search.data:
             finals = workshop.run(partial(on_all_rows, search=search, clock=clock), finals)
         for model in map(search.model, finals):
-            if _is_sound(model, search.rows):
+            if _is_sound(model, search.data):
                 return candidate, model
     if clock.stopped:
         raise ValueError(f"the search was cut short ({clock.stopped}) before any formula met the constraints")
