@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import fewterms as ft
 
-LARGER = {"max_terms": 24, "max_parameters": 100, "effort": 10}
+LARGER = {"max_terms": 24, "max_parameters": 100, "effort": 20}
 
 
 def ours(X, y, X_test, y_test, seed, **settings):
