@@ -21,6 +21,7 @@ Records = NDArray[Any]
 Record = Any
 
 NONE = -1
+ZERO: Any = np.int64(0)  # to start a counter from: a plain 0 has each function that is handed it compiled twice
 LINKS = 6
 IDENTITY, EXP, RECIPROCAL, SQRT, INVERSE_SQRT, SQUARE = range(LINKS)  # in the order of `operations.OUTER`
 ACTIVE, DONE, FAILED = range(3)  # a pass takes the active candidates only

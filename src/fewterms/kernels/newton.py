@@ -12,7 +12,20 @@ from typing import NamedTuple
 import numpy as np
 
 from fewterms.kernels.jit import inner, kernel
-from fewterms.kernels.layout import ACTIVE, DONE, FAILED, IDENTITY, NONE, TILE, Batch, Floats, Record, Records, Solver
+from fewterms.kernels.layout import (
+    ACTIVE,
+    DONE,
+    FAILED,
+    IDENTITY,
+    NONE,
+    TILE,
+    ZERO,
+    Batch,
+    Floats,
+    Record,
+    Records,
+    Solver,
+)
 from fewterms.kernels.sweep import is_swept, pin, sweep
 
 LONGEST_STEP = 1.5  # in the logarithm of a unit, as a root mean square over the rows where the unit matters
@@ -259,7 +272,7 @@ def solve(size: int, slots: Records, solver: Solver, normal: Floats) -> None:
 @inner
 def bounded_step(size: int, slots: Records, solver: Solver) -> None:
     """Read the swept parameters' steps into `solver.step`, pinning at its bound each that would cross one."""
-    matrix, step, a, pins = solver.matrix, solver.step, 0, 0
+    matrix, step, a, pins = solver.matrix, solver.step, ZERO, 0
     while a < size and pins <= size:  # where rounding has spoilt the symmetry, pins could undo each other for ever
         if is_swept(matrix, a):
             slot = slots[solver.slot[a]]
@@ -267,7 +280,7 @@ def bounded_step(size: int, slots: Records, solver: Solver) -> None:
             if step[a] != matrix[a, size]:
                 pin(matrix, size, a, step[a])
                 matrix[a, a] = abs(matrix[a, a])
-                a, pins = -1, pins + 1
+                a, pins = ZERO - 1, pins + 1
         a += 1
 
 
@@ -276,7 +289,7 @@ def _project(head: Record, slots: Records, gram: Floats, solver: Solver, rules: 
     """Solve for the coefficients, and bring the gradient and the loss up to date."""
     size, matrix, index, step = head.columns, solver.matrix, solver.slot, solver.step
     known = head.loss if head.iteration == 1 and not head.best_loss > 0 else min(head.loss, head.best_loss)
-    noise, units = (known + rules.floor) / rules.rows, 0
+    noise, units = (known + rules.floor) / rules.rows, ZERO
     place = matrix[-1]  # the column of each coefficient, in a row that no solve reaches
     for a in range(size):
         if slots[index[a]].feature == NONE:

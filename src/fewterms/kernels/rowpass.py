@@ -21,6 +21,7 @@ from fewterms.kernels.layout import (
     RECIPROCAL,
     SQRT,
     TILE,
+    ZERO,
     Batch,
     Floats,
     Record,
@@ -193,7 +194,7 @@ def _units(features: Floats, slots: Records, count: int, block: Floats, total: F
     length = features.shape[1]
     for i in range(length):
         total[i] = 0.0
-    start = column = 0
+    start = column = ZERO
     while start < count:
         unit, coefficient, offset = block[column], slots[start].value, slots[start].offset
         for i in range(length):

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewterms.kernels.chance import normal, uniform
 from fewterms.kernels.jit import inner, kernel
-from fewterms.kernels.layout import FAILED, NONE, Batch, Floats, Record, Records, Solver
+from fewterms.kernels.layout import FAILED, NONE, ZERO, Batch, Floats, Record, Records, Solver
 from fewterms.kernels.newton import (
     Rules,
     bounded_step,
@@ -102,7 +102,7 @@ def _make_move(bench: Bench, space: Space) -> bool:
 def _add(bench: Bench, space: Space, least: float) -> bool:
     """Take the trial, or free the held exponent, that gains the most, if that is more than `least`."""
     head, slots, normal_matrix, (matrix, index, steps), noise = bench
-    size, best = head.columns, NONE
+    size, best = head.columns, ZERO + NONE
     for a in range(size):
         j = index[a]
         slot = slots[j]
@@ -138,7 +138,7 @@ def _add(bench: Bench, space: Space, least: float) -> bool:
 def _remove(bench: Bench, space: Space, removal: int, most: float) -> bool:
     """Make the cheapest removal of one kind from the parent's own slots: in any case, or if `most` is 0, if it pays."""
     head, slots, _, (matrix, index, steps), noise = bench
-    size, best, target, forced = head.columns, NONE, 0.0, most > 0
+    size, best, target, forced = head.columns, ZERO + NONE, 0.0, most > 0
     for a in range(size):
         j = index[a]
         slot = slots[j]

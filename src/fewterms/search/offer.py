@@ -5,7 +5,7 @@ They leave the function as it is, so one row pass prices them all at once, and `
 
 from fewterms.kernels.chance import below, uniform
 from fewterms.kernels.jit import kernel
-from fewterms.kernels.layout import NONE, Batch, Floats
+from fewterms.kernels.layout import NONE, ZERO, Batch, Floats
 from fewterms.kernels.newton import copy_slots
 from fewterms.search.assemble import append_factor, append_under, draw
 from fewterms.search.space import Space
@@ -24,7 +24,7 @@ def offer(batch: Batch, space: Space, table: Floats) -> None:
         point, head.move, head.count = uniform(head) * space.moves[-1].odds, 0, 0
         while space.moves[head.move].odds < point:
             head.move += 1
-        start, factors, units = 0, space.moves[head.move].factors, head.units
+        start, factors, units = ZERO, space.moves[head.move].factors, head.units
         while start < len(parent):
             unit, end = head.count, end_of(parent, len(parent), start)
             for j in range(start, end):

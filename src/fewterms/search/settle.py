@@ -6,7 +6,7 @@ import numpy as np
 
 from fewterms.kernels.chance import scramble
 from fewterms.kernels.jit import inner, kernel
-from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, Batch, Record, Records
+from fewterms.kernels.layout import ACTIVE, EXP, FAILED, IDENTITY, NONE, SQUARE, ZERO, Batch, Record, Records
 from fewterms.search.factors import KNEE, LOGARITHM, POWER_AT_ZERO
 from fewterms.search.features import LEAST_POWER_AT_ZERO
 from fewterms.search.space import Space
@@ -43,7 +43,7 @@ def settle(batch: Batch, space: Space, round_exponents: bool) -> None:
             continue
         head.terms = head.units = 0
         head.signature = np.uint64(head.link)
-        start, ungated, sound = 0, False, 0 < head.count <= space.max_slots
+        start, ungated, sound = ZERO, False, 0 < head.count <= space.max_slots
         while start < head.count:
             end = end_of(slots, head.count, start)
             sound &= _bound(head, slots[start:end], space, round_exponents)
